@@ -1,0 +1,52 @@
+package value
+
+import "slices"
+
+// Get returns the member of an object with the given name, or undefined.
+func (v Value) Get(name string) Value {
+	members := v.Members()
+	if len(members) > 8 {
+		return v.Lookup(String(name))
+	}
+	for i := range members {
+		if key := &members[i].Key; key.Kind() == StringKind && key.bytes() == name {
+			return members[i].Value
+		}
+	}
+	return Value{}
+}
+
+// Lookup is Rego's v[key]: a member, an element by index, or an element of a set.
+func (v Value) Lookup(key Value) Value {
+	switch v.Kind() {
+	case ObjectKind:
+		if i, found := v.search(key); found {
+			return v.Members()[i].Value
+		}
+	case ArrayKind:
+		if i, ok := key.Int64(); ok && 0 <= i && i < v.n {
+			return v.Items()[i]
+		}
+	case SetKind:
+		if i, found := slices.BinarySearchFunc(v.Items(), key, Compare); found {
+			return v.Items()[i]
+		}
+	default:
+	}
+	return Value{}
+}
+
+// With returns a copy of an object in which key has the given value.
+func (v Value) With(key, to Value) Value {
+	members := append(make([]Member, 0, v.Len()+1), v.Members()...)
+	i, found := v.search(key)
+	if found {
+		members[i].Value = to
+		return SortedObject(members)
+	}
+	return SortedObject(slices.Insert(members, i, Member{key, to}))
+}
+
+func (v Value) search(key Value) (int, bool) {
+	return slices.BinarySearchFunc(v.Members(), key, func(m Member, key Value) int { return Compare(m.Key, key) })
+}
