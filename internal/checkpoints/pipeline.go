@@ -1,0 +1,92 @@
+package checkpoints
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"acsd/internal/dispatcher"
+	"acsd/internal/value"
+	"acsd/internal/verdict"
+)
+
+// Request asks for a verdict on one step of an agent.
+type Request struct {
+	Checkpoint  string
+	Mode        Mode
+	Snapshot    value.Value
+	Annotations value.Value // outputs of the annotators that the host runs, by name
+	Deadline    time.Time   // time spent waiting for annotators is added to it
+}
+
+// Limits bounds the work of an evaluation (section 15).
+type Limits struct {
+	SnapshotBytes, OutputBytes int
+	Slots                      *dispatcher.Slots
+}
+
+// step is one stage of the pipeline, with the reason that it fails with if it does not name one.
+type step struct {
+	run    func(*evaluation) error
+	reason verdict.Reason
+}
+
+// pipeline is section 6 of the specification.
+var pipeline = []step{
+	{(*evaluation).findCheckpoint, verdict.CheckpointUnknown},
+	{(*evaluation).resolveTarget, verdict.PathMissing},
+	{(*evaluation).projectTool, verdict.ToolUnknown},
+	{(*evaluation).buildInput, verdict.ResourceLimitExceeded},
+	{(*evaluation).collectAnnotations, verdict.AnnotationFailed},
+	{(*evaluation).identifyInput, verdict.ResourceLimitExceeded},
+	{(*evaluation).callPolicy, verdict.PolicyInvocationFailed},
+	{(*evaluation).normalize, verdict.PolicyOutputInvalid},
+	{(*evaluation).transform, verdict.TransformInvalid},
+}
+
+// evaluation is what the steps pass to one another.
+type evaluation struct {
+	Request
+	ctx     context.Context
+	runtime *Runtime
+	limits  Limits
+
+	point                             *point
+	target, tool, annotations, output value.Value
+	result                            Result
+}
+
+// Evaluate always reaches a verdict. An error, a panic or a missed deadline is a deny.
+func (r *Runtime) Evaluate(ctx context.Context, request Request, limits Limits) Result {
+	e := evaluation{Request: request, ctx: ctx, runtime: r, limits: limits}
+	return e.run(pipeline)
+}
+
+func (e *evaluation) run(steps []step) Result {
+	for _, s := range steps {
+		if err := e.attempt(s); err != nil {
+			denied := Fail(err, s.reason)
+			denied.PolicyInput = e.result.PolicyInput
+			return denied
+		}
+	}
+	return e.result
+}
+
+func (e *evaluation) attempt(s step) (err error) {
+	defer func() {
+		if recover() != nil { // what it says could quote the snapshot
+			err = errors.New("a step of the pipeline panicked")
+		}
+	}()
+	err = s.run(e)
+	switch {
+	case errors.Is(err, dispatcher.ErrBusy):
+		return err
+	case e.ctx.Err() != nil:
+		return verdict.ResourceLimitExceeded.Errorf("the request was cancelled")
+	case time.Until(e.Deadline) <= 0:
+		return verdict.ResourceLimitExceeded.Errorf("the evaluation passed its deadline")
+	}
+	return err
+}
