@@ -6,14 +6,17 @@ import (
 	"io/fs"
 )
 
-//go:embed default lib
+//go:embed default lib starter
 var files embed.FS
 
 var (
 	// Default is the policy root that acsd serves when it is given none.
 	Default = sub("default")
-	// Library holds the packages of data.acsd.
+	// Library holds the packages of data.acsd, as acsd/NAME/*.rego, with their
+	// tests. [os.CopyFS] writes out a directory that opa and editors can load.
 	Library = sub("lib")
+	// Starter is the policy root that acsd init writes.
+	Starter = sub("starter")
 )
 
 func sub(dir string) fs.FS {
