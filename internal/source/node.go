@@ -110,6 +110,14 @@ func (n Node) Errorf(format string, args ...any) error {
 	return n.problem(strings.TrimPrefix(n.at+": ", ": ") + fmt.Sprintf(format, args...))
 }
 
+// Locate returns err as a [Problem] located at n, or nil if it is nil.
+func (n Node) Locate(err error) error {
+	if err == nil {
+		return nil
+	}
+	return n.Errorf("%v", err)
+}
+
 func (n Node) problem(message string) Problem {
 	if n.doc == nil {
 		return Problem{Message: message}
