@@ -80,7 +80,7 @@ func (e *evaluation) subject(annotation manifest.Annotation) (value.Value, error
 	case value.PolicyTarget:
 		root = e.target
 	case value.Tool:
-		root = e.tool
+		root = e.tool.projected
 	case value.Snapshot:
 	}
 	return resolve("annotation "+annotation.Name+" from", annotation.From, root)

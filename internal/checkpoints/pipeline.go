@@ -37,6 +37,7 @@ var pipeline = []step{
 	{(*evaluation).resolveTarget, verdict.PathMissing},
 	{(*evaluation).projectTool, verdict.ToolUnknown},
 	{(*evaluation).buildInput, verdict.ResourceLimitExceeded},
+	{(*evaluation).checkSchemas, verdict.ResourceLimitExceeded},
 	{(*evaluation).collectAnnotations, verdict.AnnotationFailed},
 	{(*evaluation).identifyInput, verdict.ResourceLimitExceeded},
 	{(*evaluation).callPolicy, verdict.PolicyInvocationFailed},
@@ -51,9 +52,10 @@ type evaluation struct {
 	runtime *Runtime
 	limits  Limits
 
-	point                             *point
-	target, tool, annotations, output value.Value
-	result                            Result
+	point                       *point
+	tool                        tool
+	target, annotations, output value.Value
+	result                      Result
 }
 
 // Evaluate always reaches a verdict. An error, a panic or a missed deadline is a deny.

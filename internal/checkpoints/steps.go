@@ -35,7 +35,7 @@ func (e *evaluation) resolveTarget() (err error) {
 }
 
 func (e *evaluation) projectTool() error {
-	e.tool = value.Null()
+	e.tool.projected = value.Null()
 	if e.point.ToolNameFrom == nil {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (e *evaluation) projectTool() error {
 	if !known {
 		return verdict.ToolUnknown.Errorf("the tool named at %s is not in the manifest's catalog", e.point.ToolNameFrom)
 	}
-	e.tool = entry.projected
+	e.tool = entry
 	return nil
 }
 
@@ -103,7 +103,10 @@ func (e *evaluation) transform() error {
 	if err != nil {
 		return err
 	}
-	if _, err := within(e.limits.SnapshotBytes, "the transformed snapshot", snapshot); err != nil || e.Mode != Enforce {
+	if _, err := within(e.limits.SnapshotBytes, "the transformed snapshot", snapshot); err != nil {
+		return err
+	}
+	if err := e.checkArguments("transformed arguments", snapshot); err != nil || e.Mode != Enforce {
 		return err
 	}
 	e.result.Transformed = target
@@ -133,7 +136,7 @@ func (e *evaluation) assemble(target value.Value) value.Value {
 			{Key: keyValue, Value: target},
 		})},
 		{Key: keySnapshot, Value: e.Snapshot},
-		{Key: keyTool, Value: e.tool},
+		{Key: keyTool, Value: e.tool.projected},
 	})
 }
 

@@ -30,6 +30,10 @@ type Spec struct {
 	Binding    source.Node // undefined for a policy that nothing binds, which is compiled only to check it
 	Files      *source.Tree
 	Inline     bool // the manifest came from a caller, and is untrusted
+
+	// Reads, if set, is told of each field of the policy input that the policy
+	// is known to read, so that it can be checked against the manifest's schemas.
+	Reads func(path []string, file string, line int)
 }
 
 // Member returns a member of the binding or, failing that, of the definition.

@@ -64,6 +64,9 @@ func (c *Compiler) Compile(ctx context.Context, spec dispatcher.Spec) (dispatche
 	if problems.Add(err); len(problems) > 0 {
 		return nil, problems.Err()
 	}
+	if spec.Reads != nil {
+		program.reportReads(query.Str(), spec.Reads)
+	}
 	return policy, nil
 }
 

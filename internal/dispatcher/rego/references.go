@@ -21,8 +21,16 @@ var (
 // defines. In Rego such a reference is undefined, so the rule that holds it
 // never fires, and a deny rule that never fires allows.
 func (p *Program) checkReachable(query source.Node, body ast.Body) error {
-	r := reach{Program: p, seen: map[*ast.Rule]bool{}}
-	r.visit(body, func(_ *ast.Location, message string) error { return query.Errorf("%s", message) })
+	r := p.reach(body, func(message string) error { return query.Errorf("%s", message) })
+	if r.replacesInput {
+		return r.problems.Err()
+	}
+	return append(r.problems, r.inputProblems...).Err()
+}
+
+func (p *Program) reach(query ast.Body, inQuery func(message string) error) *reach {
+	r := &reach{Program: p, seen: map[*ast.Rule]bool{}}
+	r.visit(query, func(_ *ast.Location, message string) error { return inQuery(message) })
 	for i := 0; i < len(r.rules); i++ {
 		r.visit(r.rules[i], func(at *ast.Location, message string) error {
 			if at == nil {
@@ -31,10 +39,7 @@ func (p *Program) checkReachable(query source.Node, body ast.Body) error {
 			return problemAt(at, message)
 		})
 	}
-	if r.replacesInput {
-		return r.problems.Err()
-	}
-	return append(r.problems, r.inputProblems...).Err()
+	return r
 }
 
 // reach walks the rules that a query depends on.
