@@ -102,7 +102,7 @@ func (e *encoder) separate(i int) {
 
 func (e *encoder) string(v Value) {
 	s := v.bytes()
-	plain := v.shape.size() == len(s)+len(`""`)
+	plain := v.shape.exact() && v.shape.size() == len(s)+len(`""`)
 	e.buf = append(e.buf, '"')
 	for s != "" {
 		piece := s[:min(len(s), chunk)]

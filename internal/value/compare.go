@@ -40,6 +40,9 @@ func Equal(a, b Value) bool {
 	}
 }
 
+// Identical reports whether a and b are one value in memory, which takes no walk. Equal values need not be.
+func Identical(a, b Value) bool { return a.data == b.data && a.n == b.n && a.shape == b.shape }
+
 func compareMembers(a, b Member) int {
 	if order := Compare(a.Key, b.Key); order != 0 {
 		return order

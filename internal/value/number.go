@@ -15,7 +15,7 @@ func Number(s string) Value {
 	if n, ok := smallInt(s); ok {
 		return Int(n)
 	}
-	return text(s, shape(NumberKind))
+	return text(s, estimated(NumberKind, len(s), 0))
 }
 
 // Float returns f, which must be finite, spelled as in the canonical form.

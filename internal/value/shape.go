@@ -8,46 +8,58 @@ import (
 )
 
 // shape packs a value's kind with its nesting depth and the length of its
-// canonical form, so that a limit is checked without a walk. A length of zero
-// means not measured. Only pure JSON in canonical spelling is ever measured.
+// canonical form, so that a limit is checked without a walk. The length is exact
+// only for pure JSON in canonical spelling, and an estimate for anything else.
 type shape uint64
 
 const (
-	depthCeiling = 1<<8 - 1
-	sizeCeiling  = 1<<31 - 1
+	exact        shape = 1 << 8
+	depthShift         = 9
+	sizeShift          = 24
+	depthCeiling       = 1<<(sizeShift-depthShift) - 1
+	sizeCeiling        = 1<<31 - 1
 )
 
-func measured(k Kind, size, depth int) shape {
-	return shape(k) | shape(min(depth, depthCeiling))<<8 | shape(min(size, sizeCeiling))<<16
+func estimated(k Kind, size, depth int) shape {
+	return shape(k) | shape(min(depth, depthCeiling))<<depthShift | shape(min(size, sizeCeiling))<<sizeShift
 }
 
-func (s shape) kind() Kind { return Kind(s & 0xff) }
-func (s shape) depth() int { return int(s >> 8 & 0xff) }
-func (s shape) size() int  { return int(s >> 16) }
+func measured(k Kind, size, depth int) shape { return estimated(k, size, depth) | exact }
+
+func (s shape) kind() Kind  { return Kind(s & 0xff) }
+func (s shape) exact() bool { return s&exact != 0 }
+func (s shape) depth() int  { return int(s >> depthShift & depthCeiling) }
+func (s shape) size() int   { return int(s >> sizeShift) }
+
+// Size returns about how many bytes v takes as JSON, up to 2 GiB. A part that
+// v holds twice counts twice, so it bounds the work of a walk, at no cost.
+func (v Value) Size() int { return v.shape.size() }
+
+// Depth returns how many collections deep v nests, at no cost.
+func (v Value) Depth() int { return v.shape.depth() }
 
 // tally sums the shapes of a collection's entries.
 type tally struct {
 	size, depth int
-	unmeasured  bool
+	inexact     shape
 }
 
 func (t *tally) add(s shape) {
 	t.size += s.size() + 1 // and the comma, colon or bracket after it
 	t.depth = max(t.depth, s.depth())
-	t.unmeasured = t.unmeasured || s.size() == 0
+	t.inexact |= ^s
 }
 
 func (t *tally) addMember(m *Member) {
 	t.add(m.Key.shape)
 	t.add(m.Value.shape)
-	t.unmeasured = t.unmeasured || m.Key.Kind() != StringKind
+	if m.Key.Kind() != StringKind {
+		t.inexact = exact
+	}
 }
 
 func (t *tally) shape(k Kind) shape {
-	if t.unmeasured {
-		return shape(k)
-	}
-	return measured(k, max(t.size+1, len("[]")), t.depth+1)
+	return estimated(k, max(t.size+1, len("[]")), t.depth+1) | exact&^t.inexact
 }
 
 // MaxDepth is how deep a snapshot, policy input or policy output may nest.
@@ -78,7 +90,7 @@ func (c *converter) convert(v Value, depth int) Value {
 	if c.err != nil {
 		return v
 	}
-	if v.shape.size() == 0 {
+	if !v.shape.exact() {
 		switch v.Kind() {
 		case ArrayKind, SetKind, ObjectKind:
 			return c.collection(v, depth+1)

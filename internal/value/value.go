@@ -55,10 +55,10 @@ func Bool(b bool) Value {
 }
 
 // Int returns an integer.
-func Int(n int64) Value { return Value{n: n, shape: shape(NumberKind)} }
+func Int(n int64) Value { return Value{n: n, shape: estimated(NumberKind, 2, 0)} }
 
 // String returns a string.
-func String(s string) Value { return text(s, shape(StringKind)) }
+func String(s string) Value { return text(s, estimated(StringKind, len(s)+len(`""`), 0)) }
 
 // Array returns an array that owns items.
 func Array(items ...Value) Value {
@@ -76,7 +76,10 @@ func Set(items ...Value) Value {
 }
 
 // SortedSet is [Set] for items that are already in strictly ascending order.
-func SortedSet(items []Value) Value { return list(items, shape(SetKind)) }
+func SortedSet(items []Value) Value {
+	array := Array(items...)
+	return list(items, estimated(SetKind, array.Size(), array.Depth()))
+}
 
 // Object returns an object that owns members. Of two equal keys the later wins.
 func Object(members ...Member) Value {
