@@ -1,0 +1,117 @@
+package pattern
+
+import (
+	"errors"
+	"fmt"
+	"regexp/syntax"
+	"strings"
+	"unicode/utf8"
+)
+
+// Compiling cannot be interrupted, so these limits bound its time and memory.
+const (
+	maxLength         = 64 << 10
+	maxInstructions   = 100_000
+	maxDepth          = 500
+	maxUnicodeClasses = 500       // each \p is a table of up to 5 KB
+	maxFoldedRanges   = 50        // under (?i), Go's parser visits every rune of a range
+	maxGroupSlots     = 2_000_000 // Go's engine may keep every group's position at every instruction
+)
+
+// Error says why Compile refused an expression.
+type Error struct {
+	// Reason never quotes the expression, which may come from a snapshot.
+	Reason string
+	// Fragment is the part of the expression at fault, if there is one.
+	Fragment string
+	// TooLarge marks an expression that is past a limit, and that Go might accept.
+	TooLarge bool
+}
+
+// Error quotes nothing of the expression.
+func (e *Error) Error() string { return "invalid regular expression: " + e.Reason }
+
+func tooLarge(limit int, what string) error {
+	return &Error{Reason: fmt.Sprintf("more than %d %s", limit, what), TooLarge: true}
+}
+
+// size describes an expression with its counted repetitions written out.
+type size struct{ instructions, groups, depth, runes int }
+
+// check parses expr and measures it, and refuses it if it is malformed or past a limit.
+func check(expr string) (size, error) {
+	switch {
+	case len(expr) > maxLength:
+		return size{}, tooLarge(maxLength, "bytes")
+	case strings.Count(expr, `\p`)+strings.Count(expr, `\P`) > maxUnicodeClasses:
+		return size{}, tooLarge(maxUnicodeClasses, "Unicode classes")
+	case mayFold(expr) && wideRanges(expr) > maxFoldedRanges:
+		return size{}, tooLarge(maxFoldedRanges, "case-insensitive ranges beyond ASCII")
+	}
+	re, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		refusal := &Error{Reason: "malformed"}
+		if bad, ok := errors.AsType[*syntax.Error](err); ok {
+			refusal.Reason, refusal.Fragment = bad.Code.String(), bad.Expr
+		}
+		return size{}, refusal
+	}
+	s := measure(re)
+	switch {
+	case s.instructions > maxInstructions:
+		return size{}, tooLarge(maxInstructions, "instructions once repetitions are written out")
+	case s.depth > maxDepth:
+		return size{}, tooLarge(maxDepth, "levels of nesting")
+	case s.groups*s.instructions > maxGroupSlots:
+		return size{}, tooLarge(maxGroupSlots/s.instructions, "capturing groups in an expression of this size; use (?:...)")
+	}
+	return s, nil
+}
+
+func measure(re *syntax.Regexp) size {
+	s := size{runes: len(re.Rune)}
+	for _, sub := range re.Sub {
+		inner := measure(sub)
+		s.instructions += inner.instructions
+		s.groups += inner.groups
+		s.runes += inner.runes
+		s.depth = max(s.depth, inner.depth+1)
+	}
+	switch re.Op {
+	case syntax.OpConcat:
+	case syntax.OpLiteral:
+		s.instructions = len(re.Rune)
+	case syntax.OpAlternate:
+		s.instructions += len(re.Sub)
+	case syntax.OpCapture:
+		s.instructions += 2
+		s.groups++
+	case syntax.OpRepeat:
+		s.instructions = s.instructions*max(re.Min, re.Max, 1) + max(re.Max-re.Min, 1)
+	default:
+		s.instructions++
+	}
+	return s
+}
+
+// mayFold reports whether expr seems to set the flag i anywhere.
+func mayFold(expr string) bool {
+	for found := true; found; {
+		_, expr, found = strings.Cut(expr, "(?")
+		if strings.HasPrefix(strings.TrimLeft(expr, "msU"), "i") {
+			return true
+		}
+	}
+	return false
+}
+
+// wideRanges counts what looks like a range that ends beyond ASCII.
+func wideRanges(expr string) int {
+	n := strings.Count(expr, `-\x{`)
+	for i := 1; i < len(expr); i++ {
+		if expr[i-1] == '-' && expr[i] >= utf8.RuneSelf {
+			n++
+		}
+	}
+	return n
+}
