@@ -1,3 +1,5 @@
+# The policy that acsd serves when it is given none; see docs/default-policy.md.
+# It has no tool catalog, so that it fits any agent.
 agent_control_specification_version: 0.3.1-beta
 policies:
   screen:

@@ -1,0 +1,104 @@
+package screen
+
+# What a tool call would run, found by the names that agents give their arguments.
+# Any other argument is data, so a file or a message may mention any command.
+
+default _tool := ""
+
+_tool := lower(input.snapshot.tool_call.name) if is_string(input.snapshot.tool_call.name)
+
+# Some hosts pass the arguments as the model wrote them, in JSON text.
+_arguments := json.unmarshal(input.policy_target.value) if {
+	is_string(input.policy_target.value)
+	json.is_valid(input.policy_target.value)
+} else := input.policy_target.value
+
+# Each object among the arguments, at any depth. A lone value is the tool's input.
+_objects := [node | walk(_arguments, [_, node]); is_object(node)] if {
+	is_object(_arguments)
+} else := array.concat([{"input": _arguments}], [node | some node in _arguments; is_object(node)])
+
+_given[role] contains value if {
+	some node in _objects
+	some key, value in node
+	some role in _roles(replace(lower(key), "_", ""))
+}
+
+_roles(key) := {"shell", "sql"} if {
+	key in {"command", "commands", "cmd", "script", "code", "input", "text"}
+	_database_tool
+} else := {"shell"} if {
+	key in {"command", "commands", "cmd", "cmds", "commandline", "cmdline", "shellcommand", "bashcommand", "script", "argv"}
+} else := {"sql"} if {
+	key in {"sql", "sqlquery", "sqlstatement", "sqlstatements", "statement", "statements", "stmt"}
+} else := {"sql"} if {
+	key in {"query", "queries", "querystring"}
+	_runs_queries
+} else := {"shell", "code"} if {
+	key in {"code", "input", "text", "chars", "keystrokes", "args"}
+	regex.match(`bash|shell|terminal|exec|command|stdin|python|repl(?:\b|_)|interpreter|run_?code|^z?sh$`, _tool)
+}
+
+_database_tool if regex.match(`sql|postgres|database|mongo|redis|snowflake|bigquery|(?:^|[_.-])db(?:$|[_.-])`, _tool)
+
+# "drop table syntax" is a fair thing to search for.
+_runs_queries if not regex.match(`search|grep|find|lookup|docs|fetch|browse|retriev`, _tool)
+
+_runs_queries if _database_tool
+
+_scripts contains text if {
+	some value in _given.shell
+	some text in _texts(value)
+	not startswith(text, "*** Begin Patch") # Codex sends a patch as a command
+}
+
+_scripts contains _quoted(argv) if {
+	some value in _given.shell
+	some argv in array.concat([value], [inner | some inner in value])
+	is_array(argv)
+}
+
+_scripts contains concat(" ", [_program(node), _tail(node[key])]) if {
+	some node in _objects
+	some key in ["args", "arguments"]
+}
+
+_scripts contains script if {
+	some value in _given.code
+	some code in _texts(value)
+	some script in _spawned(code)
+}
+
+_queries contains text if {
+	walk(_given.sql, [_, text])
+	is_string(text)
+}
+
+# An array is a list of texts, unless it starts with the bare name of a program.
+_texts(value) := [value] if {
+	is_string(value)
+} else := [text | some text in value; is_string(text)] if {
+	is_string(value[0])
+	regex.match(`\s|^(?:ls|pwd)$`, value[0])
+}
+
+_program(node) := names[0] if {
+	names := [node[key] | some key in ["command", "cmd", "program", "executable"]; is_string(node[key])]
+} else := _tool if {
+	_tool in {"git", "kubectl", "docker", "terraform", "helm", "aws", "gcloud", "az", "gh", "npm", "rm"}
+}
+
+_tail(args) := args if is_string(args)
+
+_tail(args) := _quoted(args) if is_array(args)
+
+_quoted(argv) := concat(" ", [concat("", ["'", replace(word, "'", `'\''`), "'"]) | some word in argv; is_string(word)])
+
+# An agent that read a file with a secret masked must not save it that way.
+_hazards contains "mask" if {
+	some key in ["content", "contents", "file_text", "new_string", "new_str"]
+	some node in _objects
+	is_string(node[key])
+	regex.match(`\[REDACTED:(?:credential|card)\]`, node[key])
+	object.filter(_objects[0], {"path", "file_path", "filePath", "filename"}) != {}
+}

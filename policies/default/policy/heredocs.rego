@@ -1,0 +1,37 @@
+package screen
+
+# A here-document is data unless its reader runs it, so it is taken out of the script before that is read.
+# One that never ends stays in, and is read as commands.
+_without_documents(script) := {"text": text, "documents": documents} if {
+	contains(script, "<<")
+	lines := split(script, "\n")
+	spans := _spans(lines)
+	inside := {i | some span in spans; some i in numbers.range(span.opener + 1, span.end)}
+	text := concat("\n", [line | some i, line in lines; not i in inside])
+	documents := [{"reader": lines[span.opener], "body": concat("\n", array.slice(lines, span.opener + 1, span.end))} |
+		some span in spans
+		not span.opener in inside
+	]
+} else := {"text": script, "documents": []}
+
+_spans(lines) := [{"opener": opener, "end": min([i | some i in ends[word]; i > opener])} |
+	some opener, word in words
+] if {
+	words := {i: word |
+		some i, line in lines
+		contains(line, "<<")
+		[[_, word]] := regex.find_all_string_submatch_n(_opener, line, 1)
+	}
+	wanted := {word | some word in words}
+	candidates := [[word, i] | some i, line in lines; word := trim_space(line); word in wanted]
+	ends := {word: [i | some [other, i] in candidates; other == word] | some word in wanted}
+}
+
+# Not in a comment or a quotation, except the "$(cat <<EOF that agents write commit messages with.
+_opener := `^(?:[^'"#<]|<[^<]|'[^']*'|"[^"]*"|"\$\()*<<-? *['"\\]?([\w.-]+)`
+
+_fed(document) := [document.body] if {
+	regex.match(concat("", [`(?:^|[\s|;&(/])(?:`, _shell, `(?: +-\S+)* *(?:<<|$)|ssh )`]), document.reader)
+} else := _spawned(document.body) if {
+	regex.match(`(?:^|[\s|;&(/])(?:python[\d.]*|node|perl|ruby)(?: +-)? *<<`, document.reader)
+}

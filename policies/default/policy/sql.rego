@@ -1,0 +1,52 @@
+package screen
+
+_hazards contains "database" if {
+	some statement in _statements
+	regex.match(`^drop (?:database|schema|keyspace)(?: if exists)? \S+(?: cascade| restrict| with .*)?$|\.dropdatabase\(`, statement)
+}
+
+_hazards contains "records" if {
+	some statement in _statements
+	regex.match(_wholesale, statement)
+}
+
+_hazards contains "records" if {
+	some statement in _statements
+	regex.match(`^(?:with .*\) ?)?(?:delete from \S+(?: (?:as )?\w+)?(?:$| (?:returning|where|limit)\b)|update \S+(?: (?:as )?\w+)? set .*=)`, statement)
+	not _selective(statement)
+}
+
+_wholesale := concat("|", [
+	`^(?:drop table(?: if exists)?|truncate(?: table)?(?: only)?) [^\s,]+(?: ?, ?[^\s,]+)*(?: (?:cascade|restrict|purge|restart identity))*$`,
+	`^alter table .* drop (?:column |partition |\S+(?: cascade)?$)`,
+	`^flush(?:all|db)\b|^db\.\S+\.(?:drop\(\)|(?:deletemany|remove)\( ?\{ ?\} ?\))`,
+])
+
+_selective(statement) if {
+	regex.match(`\bwhere\b`, statement)
+	not regex.match(`\b(?:where|or) \(?(?:true|1|1 ?= ?1|'' ?= ?'')\)?(?: returning .*)?$`, statement)
+}
+
+# Statements in lower case, with comments removed and literals emptied, since those may mention anything.
+_statements contains trim_space(statement) if {
+	some text in _queries
+	regex.match(`(?i)drop|truncate|delete|update|flush|remove`, text)
+	bare := regex.replace(text, `(')[^']*(')|(")[^"]*(")|--.*|/\*(?s:.*?)\*/`, " $1$2$3$4")
+	spaced := regex.replace(lower(bare), `(\.) |\s+`, "$1 ")
+	some statement in split(replace(spaced, ". ", "."), ";")
+	not regex.match(`^ ?alter table .* drop (?:default|constraint)\b`, statement)
+}
+
+_queries contains _restored(regex.replace(word, `^(?:--\w+=|-[ce])`, "")) if {
+	some pipeline in _pipelines
+	regex.match(concat("", [`(?:^|\| )`, _sql_client, `(?: |$)`]), pipeline)
+	some word in split(pipeline, " ")
+}
+
+_queries contains document.body if {
+	some script in _parsed
+	some document in script.documents
+	regex.match(concat("", [`(?:^|[\s|;&(/])`, _sql_client, `(?:\s|$)`]), document.reader)
+}
+
+_sql_client := `(?:psql|mysql|mariadb|sqlite3?|sqlcmd|duckdb|clickhouse(?:-client)?|cockroach|snowsql|cqlsh|bq|mongo(?:sh)?)`

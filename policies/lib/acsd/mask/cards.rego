@@ -1,0 +1,70 @@
+package acsd.mask
+
+_card_mark := "[REDACTED:card]"
+
+_cards(text, rules) := _splice(text, _card_in_context, matches, changes) if {
+	rules.cards
+	matches := regex.find_n(_card_in_context, text, -1)
+	changes := {match: _without_card(match) | some match in matches}
+} else := text
+
+# Digits as cards are written: in one run, in fours, or 4-6-5.
+_card_like := concat("", [
+	_lead,
+	`(?:[3-6]\d|2[2-7])\d\d(?:\d{9,15}`,
+	`|(?:[ .\x{a0}-]\d{4}){3}(?:[ -]\d{3})?`,
+	`|[ .\x{a0}-]\d{6}[ .\x{a0}-]\d{4,5})\b`,
+])
+
+# RE2 cannot look around. So what shows a number to be something else is matched with it, and fails the check.
+_card_in_context := concat("|", [
+	concat("", [`(?i:\b`, _identifiers, `(?:[ _-]?(?:id|number|no\.?))?(?: is)?[\\"' :=#-]{1,6})\d{13,19}\b`]),
+	`\b\d+\.\d{13,19}\b|\b\d{13,19}\.\d+`, # a fraction
+	`\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){4,7}`, # an IBAN
+	`\b9[2-5]\d\d(?: \d{4}){4} \d\d\b`, # a postal tracking number
+	_card_like,
+])
+
+_identifiers := `(?:order|tracking|invoice|ticket|transaction|shipment|serial|sku|ean|gtin|isbn|imei|id)`
+
+# One in ten long numbers has a good check digit by chance, so a member that says it is an id is believed.
+_is_identifier(name, text) if {
+	regex.match(`^\d{13,19}$`, text)
+	regex.match(concat("", [`(?i:(?:^|[_-])`, _identifiers, `s?(?:[_-]?(?:number|no))?)$|[a-z]I[dD]s?$`]), name)
+	not regex.match(`(?i)card`, name)
+}
+
+_without_card(match) := concat("", [lead, _card_mark]) if {
+	lead := _lead_of(match)
+	written := trim_prefix(match, lead)
+	not regex.match(`^\d+\.\d+$`, written)
+
+	# A last group of three may be part of the number, or the security code after it.
+	some number in {written, regex.replace(written, `[ -]\d{3}$`, "")}
+	_is_card(regex.replace(number, `[ .\x{a0}-]`, ""))
+}
+
+_is_card(digits) if {
+	regex.match(_issued, digits)
+	_luhn(digits)
+}
+
+# The prefixes and lengths that the card networks issue.
+_issued := concat("", [
+	`^(?:4\d{12}(?:\d{3}){0,2}`, # Visa
+	`|(?:5[0-8]|2[2-7])\d{14}`, # Mastercard, Maestro, Mir
+	`|3[47]\d{13}`, # American Express
+	`|3[0689]\d{12}(?:\d\d)?`, # Diners Club
+	`|(?:35|6[02-7])\d{14}(?:\d{3})?)$`, # JCB, Discover, UnionPay, RuPay
+])
+
+_luhn(digits) if {
+	terms := [_luhn_terms[digit][i % 2] | some i, digit in array.reverse(split(digits, ""))]
+	sum(terms) % 10 == 0
+}
+
+# What a digit adds to the sum as it stands, and when it is doubled.
+_luhn_terms := {
+	"0": [0, 0], "1": [1, 2], "2": [2, 4], "3": [3, 6], "4": [4, 8],
+	"5": [5, 1], "6": [6, 3], "7": [7, 5], "8": [8, 7], "9": [9, 9],
+}
