@@ -96,7 +96,7 @@ _text(text, rules) := _custom(_cards(_credentials(text, rules), rules), rules) i
 	regex.match(_suspect, text)
 } else := _custom(text, rules)
 
-_suspect := concat("|", [_token, _labelled, _card_like])
+_suspect := concat("|", [_token, _any_embedded, _any_assigned, _card_like])
 
 # What a secret may follow: a word boundary, or an escape that hides one, as in JSON text, a URL or a coloured log.
 _lead := `(?:_|\\[nrt]|%[23][0AD]|\x1b\[[\d;]*m|\b)`
