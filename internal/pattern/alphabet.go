@@ -85,7 +85,23 @@ func (a *alphabet) label(sets [][]rune) []int {
 	return labels
 }
 
-func (a *alphabet) class(r rune) int { return a.classes[a.interval(r)] }
+// first returns the class and width of the first rune in text. The end of the text counts as one byte.
+func (a *alphabet) first(text string) (class, width int) {
+	if text == "" {
+		return endOfText, 1
+	}
+	r, width := utf8.DecodeRuneInString(text)
+	return a.classes[a.interval(r)], width
+}
+
+// last is first from the other end.
+func (a *alphabet) last(text string) (class, width int) {
+	if text == "" {
+		return endOfText, 1
+	}
+	r, width := utf8.DecodeLastRuneInString(text)
+	return a.classes[a.interval(r)], width
+}
 
 func (a *alphabet) interval(r rune) int {
 	if r < utf8.RuneSelf {

@@ -54,11 +54,11 @@ func (c *clue) chance() float64 {
 	return product
 }
 
-func (c *clue) rarest() *place {
-	rarest := &c[0]
+func (c *clue) rarest() int {
+	rarest := 0
 	for i := range c {
-		if c[i].chance < rarest.chance {
-			rarest = &c[i]
+		if c[i].chance < c[rarest].chance {
+			rarest = i
 		}
 	}
 	return rarest
@@ -181,7 +181,7 @@ func (t *trail) read(set []rune) {
 func (t *trail) consider() {
 	// The automaton reruns each hit from as far back as the match could start, and one rare byte speeds the scan.
 	perHit := 40 + 2*float64(min(t.lead.length, 100))
-	if cost := t.last.chance()*perHit + min(t.last.rarest().chance, 0.02); cost < t.best.cost {
+	if cost := t.last.chance()*perHit + min(t.last[t.last.rarest()].chance, 0.02); cost < t.best.cost {
 		t.best = evidence{[]clue{t.last}, t.lead, cost}
 	}
 }

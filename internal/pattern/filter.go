@@ -12,7 +12,7 @@ import (
 const (
 	// lanes is how many clues the filter tracks at once. Any more have to share.
 	lanes = 6
-	// maxKeys is how many passes of strings.IndexByte are still faster than one scan.
+	// maxKeys is how many passes of strings.Index are still faster than one scan.
 	maxKeys = 6
 	// keyCost is how many bytes a scan covers in the time it takes to stop at a key.
 	keyCost = 48
@@ -22,8 +22,8 @@ const (
 type filter struct {
 	// In misfits[b], bit place*lanes+lane is set if that lane's clue cannot have b at that place.
 	misfits [256]uint64
-	initial uint64 // the scan's state before any text, in which only padding fits
-	keys    []byte // rare bytes, one of which is in every clue; nil if there are none
+	initial uint64   // the scan's state before any text, in which only padding fits
+	keys    []string // rare strings, one of which is in every clue; nil if there are none
 	lead    lead
 }
 
@@ -88,34 +88,49 @@ func share(clues []clue) (shared [lanes]clue) {
 	return shared
 }
 
-func keys(clues []clue) []byte {
+// keys returns the rarest bytes of the clues, or nil if a scan would be faster than looking for them.
+func keys(clues []clue) []string {
 	var rare byteSet
 	for i := range clues {
-		rare = rare.union(clues[i].rarest().bytes)
+		rare = rare.union(clues[i][clues[i].rarest()].bytes)
 	}
-	if keys := slices.Collect(rare.all()); len(keys) == 1 || len(keys) <= maxKeys && rare.chance() < 0.03 {
-		return keys
+	var keys []string
+	for b := range rare.all() {
+		keys = append(keys, string([]byte{b}))
 	}
-	return nil
+	if len(keys) > maxKeys || len(keys) > 1 && rare.chance() > 0.03 {
+		return nil
+	}
+	if only := clues[0]; len(clues) == 1 && len(keys) == 1 {
+		// strings.Index is quick to check the fixed bytes that follow.
+		for _, next := range only[only.rarest()+1:] {
+			bytes := slices.Collect(next.bytes.all())
+			if len(bytes) != 1 {
+				break
+			}
+			keys[0] += string(bytes)
+		}
+	}
+	return keys
 }
 
 // scan returns where the first clue in text ends, or -1. This is shift-or: a clear bit in the state is
 // a clue that fits so far. Finished clues stay in view for three more bytes, so four are read for each test.
 func (f *filter) scan(text string) int {
 	const finished = (1<<(4*lanes) - 1) << ((clueLength - 1) * lanes)
-	state, misfits, rest := f.initial, &f.misfits, text
-	for len(rest) >= 4 && state&finished == finished {
-		state = state<<(4*lanes) | (misfits[rest[0]]<<(3*lanes) | misfits[rest[1]]<<(2*lanes) | misfits[rest[2]]<<lanes | misfits[rest[3]])
-		rest = rest[4:]
+	state, misfits, at := f.initial, &f.misfits, 0
+	for ; at < len(text)-3 && state&finished == finished; at += 4 {
+		four := (misfits[text[at]]<<lanes|misfits[text[at+1]])<<(2*lanes) | (misfits[text[at+2]]<<lanes | misfits[text[at+3]])
+		state = state<<(4*lanes) | four
 	}
-	for len(rest) > 0 && state&finished == finished {
-		state, rest = state<<lanes|misfits[rest[0]], rest[1:]
+	for ; at < len(text) && state&finished == finished; at++ {
+		state = state<<lanes | misfits[text[at]]
 	}
 	if state&finished == finished {
 		return -1
 	}
 	ago := (bits.Len64(^state&finished)-1)/lanes - (clueLength - 1)
-	return len(text) - len(rest) - ago
+	return at - ago
 }
 
 // rewind returns the earliest start, at or after from, of a match whose clue ends at end or later.
@@ -169,10 +184,9 @@ func (c *cursor) nextKey(text string, at int) int {
 	nearest := len(text)
 	for i, key := range c.filter.keys {
 		if c.clear[i] <= at {
-			ahead := text[at:min(len(text), at+block)]
-			n := strings.IndexByte(ahead, key)
+			n := strings.Index(text[at:min(len(text), at+block+len(key))], key)
 			if n < 0 {
-				n = len(ahead)
+				n = block
 			}
 			c.clear[i] = at + n + 1
 		}

@@ -36,7 +36,10 @@ func tooLarge(limit int, what string) error {
 }
 
 // size describes an expression with its counted repetitions written out.
-type size struct{ instructions, groups, depth, runes int }
+type size struct {
+	instructions, groups, depth, runes int
+	shortest                           int // no match has fewer bytes
+}
 
 // check parses expr and measures it, and refuses it if it is malformed or past a limit.
 func check(expr string) (size, error) {
@@ -70,17 +73,26 @@ func check(expr string) (size, error) {
 
 func measure(re *syntax.Regexp) size {
 	s := size{runes: len(re.Rune)}
-	for _, sub := range re.Sub {
+	for i, sub := range re.Sub {
 		inner := measure(sub)
 		s.instructions += inner.instructions
 		s.groups += inner.groups
 		s.runes += inner.runes
 		s.depth = max(s.depth, inner.depth+1)
+		if re.Op != syntax.OpAlternate {
+			s.shortest += inner.shortest
+		} else if i == 0 || inner.shortest < s.shortest {
+			s.shortest = inner.shortest
+		}
 	}
 	switch re.Op {
 	case syntax.OpConcat:
 	case syntax.OpLiteral:
-		s.instructions = len(re.Rune)
+		s.instructions, s.shortest = len(re.Rune), len(re.Rune)
+	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		s.instructions, s.shortest = 1, 1
+	case syntax.OpStar, syntax.OpQuest:
+		s.instructions, s.shortest = s.instructions+1, 0
 	case syntax.OpAlternate:
 		s.instructions += len(re.Sub)
 	case syntax.OpCapture:
@@ -88,6 +100,7 @@ func measure(re *syntax.Regexp) size {
 		s.groups++
 	case syntax.OpRepeat:
 		s.instructions = s.instructions*max(re.Min, re.Max, 1) + max(re.Max-re.Min, 1)
+		s.shortest *= re.Min
 	default:
 		s.instructions++
 	}

@@ -48,6 +48,9 @@ func (p *Pattern) Regexp() *regexp.Regexp { return p.regexp() }
 // Match reports whether s contains a match.
 // It reports its effort to work as it goes, in units of about 10 ns, and returns work's first error.
 func (p *Pattern) Match(s string, work func(n int) error) (bool, error) {
+	if len(s) < p.size.shortest {
+		return false, nil
+	}
 	var search search
 	search.begin(p, s)
 	end, err := search.matchEnd(0, true, work)
@@ -57,6 +60,9 @@ func (p *Pattern) Match(s string, work func(n int) error) (bool, error) {
 
 // FindAll returns what FindAllStringIndex does or, with submatches, FindAllStringSubmatchIndex. It uses work as Match does.
 func (p *Pattern) FindAll(s string, n int, submatches bool, work func(n int) error) ([][]int, error) {
+	if len(s) < p.size.shortest {
+		return nil, nil
+	}
 	submatches = submatches && p.size.groups > 0
 	if effort := len(s) * p.size.instructions; submatches && effort*len(s) <= unmeteredEffort {
 		// Go's engine has to run anyway, and on so little text even its quadratic case is brief.

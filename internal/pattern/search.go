@@ -1,7 +1,5 @@
 package pattern
 
-import "unicode/utf8"
-
 const (
 	// block is the most text that an automaton reads between two reports of work.
 	block = 16 << 10
@@ -25,7 +23,7 @@ type search struct {
 
 func (s *search) begin(p *Pattern, text string) {
 	s.pattern, s.text, s.forward = p, text, p.forward()
-	if len(text) >= worthSkipping && !s.forward.anchored {
+	if len(text) >= worthSkipping/2 && !s.forward.anchored {
 		s.cursor.filter = p.filter()
 	}
 }
@@ -40,62 +38,67 @@ func (s *search) finish() {
 // With earliest, it settles for the first end of any match.
 func (s *search) matchEnd(from int, earliest bool, work func(int) error) (end int, err error) {
 	d, text := s.forward, s.text
-	st, at, end := d.start(text, from-1), from, -1
-	for until := from; ; {
-		if at >= until {
-			if s.cursor.filter != nil && st.idle() {
-				if at, until, err = s.skip(at, work); at < 0 {
+	h := head{at: from, end: -1, earliest: earliest, state: d.start(text, from-1)}
+	for until := from; !h.done(text); {
+		if h.at >= until {
+			if s.cursor.filter != nil && h.state.idle() {
+				if h.at, until, err = s.skip(h.at, work); h.at < 0 {
 					return -1, err
 				}
-				st = d.start(text, at-1)
+				h.state = d.start(text, h.at-1)
 			}
-			until = max(until, at) + s.nextStride()
+			until = max(until, h.at) + s.nextStride()
 		}
-		began, done := at, false
-		for limit := min(until, at+block, len(text)); !done && (at < limit || at == len(text)); {
-			if st, at, end = d.run(st, text[:limit], at, end, earliest); st.dead || earliest && end >= 0 {
-				done = true
-			} else if at < limit || at == len(text) {
-				class, width := endOfText, 0
-				if at < len(text) {
-					r, n := utf8.DecodeRuneInString(text[at:])
-					class, width = d.class(r), n
-				}
-				if st, err = s.follow(d, st, class, work); err != nil {
-					return -1, err
-				}
-				if st.matched {
-					end = at
-				}
-				at, done = at+width, width == 0
+		began, limit := h.at, min(until, h.at+block)
+		if h.run(d, text, min(limit, len(text))); h.at < limit && !h.done(text) {
+			class, width := d.first(text[h.at:])
+			if h.state, err = s.follow(d, h.state, class, work); err != nil {
+				return -1, err
 			}
+			if h.state.matched {
+				h.end = h.at
+			}
+			h.at += width
 		}
-		if err := work(1 + (at-began)/bytesPerUnit); err != nil {
+		if err := work(1 + (h.at-began)/bytesPerUnit); err != nil {
 			return -1, err
 		}
-		if done {
-			return end, nil
-		}
 	}
+	return h.end, nil
 }
 
-// run is the fast loop. It follows known edges over ASCII from text[at], and moves end to each match that it passes.
-func (d *dfa) run(st *state, text string, at, end int, earliest bool) (_ *state, _, _ int) {
-	for ; at < len(text); at++ {
-		next := st.near[d.near[text[at]]&nearClasses].Load()
+// head is the forward automaton's place in a text.
+type head struct {
+	state    *state
+	at       int
+	end      int // of the latest match that it has passed, or -1
+	earliest bool
+}
+
+func (h *head) done(text string) bool {
+	return h.state.dead || h.at > len(text) || h.earliest && h.end >= 0
+}
+
+// run is the fast loop. It follows known edges until h is done or at limit.
+func (h *head) run(d *dfa, text string, limit int) {
+	st, at := h.state, h.at
+	for at < limit && !st.dead {
+		next, width := st.near[d.near[text[at]]&nearClasses].Load(), 1
 		if next == nil {
-			break
-		}
-		if st = next; st.matched {
-			if end = at; earliest {
+			var class int
+			class, width = d.first(text[at:])
+			if next = st.known(class); next == nil {
 				break
 			}
 		}
-		if st.dead {
-			break
+		if next.matched {
+			if h.end = at; h.earliest {
+				limit = at
+			}
 		}
+		st, at = next, at+width
 	}
-	return st, at, end
+	h.state, h.at = st, at
 }
 
 // skip returns the first place at or after from where a match could start, or -1, and how far to read from there.
@@ -132,11 +135,8 @@ func (s *search) matchStart(from, end int, work func(int) error) (start int, err
 			next = st.near[d.near[text[at-1]]&nearClasses].Load()
 		}
 		if next == nil {
-			class := endOfText
-			if at > 0 {
-				r, n := utf8.DecodeLastRuneInString(text[:at])
-				class, width = d.class(r), n
-			}
+			var class int
+			class, width = d.last(text[:at])
 			if next, err = s.follow(d, st, class, work); err != nil {
 				return 0, err
 			}
@@ -156,10 +156,8 @@ func (s *search) matchStart(from, end int, work func(int) error) (start int, err
 
 // follow returns the state after from on class, computing it if need be.
 func (s *search) follow(d *dfa, from *state, class int, work func(int) error) (*state, error) {
-	if edge := from.edge(class); edge != nil {
-		if to := edge.Load(); to != nil {
-			return to, nil
-		}
+	if to := from.known(class); to != nil {
+		return to, nil
 	}
 	if s.stepper == nil {
 		s.stepper = steppers.Get().(*stepper)

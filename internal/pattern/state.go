@@ -31,6 +31,14 @@ func (s *state) edge(class int) *atomic.Pointer[state] {
 	return nil
 }
 
+// known returns the state that follows on class, or nil if that has yet to be computed.
+func (s *state) known(class int) *state {
+	if edge := s.edge(class); edge != nil {
+		return edge.Load()
+	}
+	return nil
+}
+
 // idle reports whether no match is under way, so that a search may skip ahead.
 func (s *state) idle() bool { return s.seeking && len(s.threads) == 0 }
 
