@@ -10,7 +10,8 @@ import (
 
 const (
 	clueLength = 7
-	unbounded  = math.MaxInt32
+	shortLead  = 64
+	unbounded  = math.MaxInt / 2
 
 	// Under (?i), s and k also match these two. Their widths would blur every clue with an s or a k,
 	// so clues leave them out, and the filter looks for them besides.
@@ -78,7 +79,7 @@ func (l *lead) merge(other lead) {
 // evidence is a set of clues, one of which is in every match.
 type evidence struct {
 	clues []clue
-	lead  lead    // up to the end of the clue
+	leads [2]lead // up to the end of a clue: the short leads and the long, kept apart so that neither widens the other
 	cost  float64 // of looking for them, roughly in nanoseconds a byte
 }
 
@@ -143,7 +144,8 @@ func (t *trail) branch(alternatives []*syntax.Regexp) {
 		t.last.merge(&taken.last)
 		t.lead.merge(taken.lead)
 		each.clues = append(each.clues, taken.best.clues...)
-		each.lead.merge(taken.best.lead)
+		each.leads[0].merge(taken.best.leads[0])
+		each.leads[1].merge(taken.best.leads[1])
 		each.cost += taken.best.cost
 	}
 	if each.cost < t.best.cost {
@@ -179,10 +181,14 @@ func (t *trail) read(set []rune) {
 
 // consider takes the bytes just before the point as the evidence, if they are cheaper than the best so far.
 func (t *trail) consider() {
-	// The automaton reruns each hit from as far back as the match could start, and one rare byte speeds the scan.
-	perHit := 40 + 2*float64(min(t.lead.length, 100))
-	if cost := t.last.chance()*perHit + min(t.last[t.last.rarest()].chance, 0.02); cost < t.best.cost {
-		t.best = evidence{[]clue{t.last}, t.lead, cost}
+	// Each hit costs a run of the automaton. Between clues that seldom hit, the rarest byte decides.
+	cost, kind := t.last.chance()*40+min(t.last[t.last.rarest()].chance, 0.02)/50, 0
+	if t.lead.length > shortLead {
+		cost, kind = cost+0.05, 1 // any other clue's hit has to allow for this lead too
+	}
+	if cost < t.best.cost {
+		t.best = evidence{clues: []clue{t.last}, cost: cost}
+		t.best.leads[kind] = t.lead
 	}
 }
 

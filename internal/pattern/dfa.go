@@ -146,3 +146,28 @@ func (d *dfa) forget() {
 	d.states, d.used, d.misses = map[string]*state{}, 0, 0
 	d.full.Store(false)
 }
+
+// reverse returns a tree that matches the mirror image of whatever re matches.
+func reverse(re *syntax.Regexp) *syntax.Regexp {
+	mirror := &syntax.Regexp{Op: re.Op, Flags: re.Flags, Rune: re.Rune, Cap: re.Cap}
+	for _, sub := range re.Sub {
+		mirror.Sub = append(mirror.Sub, reverse(sub))
+	}
+	switch re.Op {
+	case syntax.OpConcat:
+		slices.Reverse(mirror.Sub)
+	case syntax.OpLiteral:
+		mirror.Rune = slices.Clone(re.Rune)
+		slices.Reverse(mirror.Rune)
+	case syntax.OpBeginLine:
+		mirror.Op = syntax.OpEndLine
+	case syntax.OpEndLine:
+		mirror.Op = syntax.OpBeginLine
+	case syntax.OpBeginText:
+		mirror.Op = syntax.OpEndText
+	case syntax.OpEndText:
+		mirror.Op = syntax.OpBeginText
+	default:
+	}
+	return mirror
+}

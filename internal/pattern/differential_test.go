@@ -4,6 +4,7 @@ import (
 	"errors"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,6 +12,8 @@ import (
 )
 
 func free(int) error { return nil }
+
+func treeOf(expr string) *syntax.Regexp { return must(syntax.Parse(expr, syntax.Perl)).Simplify() }
 
 // rooms has the real room for states, and two that keep an automaton overflowing and starting afresh.
 var rooms = []int{maxStateBytes, 5 * stateBytes, 0}
@@ -60,7 +63,7 @@ func agreeOnGenerated(t *testing.T, seed uint64) {
 	if p == nil || p.size.instructions > 2000 {
 		return
 	}
-	tree := parse(expr)
+	tree := treeOf(expr)
 	for range 8 {
 		if text := g.text(tree); len(text) < 2000 { // Go takes quadratic time on some
 			agree(t, p, text)
@@ -113,7 +116,7 @@ func TestMatchesAcrossBlocks(t *testing.T) {
 		{`(\w+)@(\w+)`, "a", "@b"},
 	} {
 		p := must(Compile(c.expr))
-		for _, edge := range []int{block / 8, block} {
+		for _, edge := range []int{stretch, block} {
 			for at := edge - len(c.needle) - 2; at < edge+3; at += len(c.filler) {
 				agree(t, p, strings.Repeat(c.filler, at/len(c.filler))+c.needle+" ")
 			}
@@ -124,6 +127,10 @@ func TestMatchesAcrossBlocks(t *testing.T) {
 func TestLongMatchWithGroups(t *testing.T) {
 	p := must(Compile(`\b(\w+)=(.*?)(;|$)`))
 	agree(t, p, "- key="+strings.Repeat("é", unmeteredEffort/p.size.instructions)+"; a=b")
+}
+
+func TestManyMatches(t *testing.T) {
+	agree(t, must(Compile(`(a)|b`)), coinFlips(block+3))
 }
 
 func TestHugeAlphabet(t *testing.T) {
@@ -141,7 +148,7 @@ func TestSharedStatesChangeNoResult(t *testing.T) {
 		var group sync.WaitGroup
 		for seed := range uint64(8) {
 			group.Go(func() {
-				g, tree := newGenerator(seed), parse(expr)
+				g, tree := newGenerator(seed), treeOf(expr)
 				for range 60 {
 					agree(t, p, g.text(tree))
 				}

@@ -2,7 +2,7 @@ package pattern
 
 import (
 	"cmp"
-	"math/bits"
+	"math"
 	"regexp/syntax"
 	"slices"
 	"strings"
@@ -10,73 +10,85 @@ import (
 )
 
 const (
-	// lanes is how many clues the filter tracks at once. Any more have to share.
-	lanes = 6
+	// Costs are in bytes that one bank scans in the same time.
+	hitCost = 200 // of running the automaton at a hit
+	keyCost = 48  // of stopping at a key
+	maxCost = 20  // of filtering a byte. It is above the automaton's, because chances are guesses and a search adapts.
+
+	maxBanks = 3
+	// stretch is how much the banks scan at once. What one reads past another's hit is wasted.
+	stretch = 256
 	// maxKeys is how many passes of strings.Index are still faster than one scan.
 	maxKeys = 6
-	// keyCost is how many bytes a scan covers in the time it takes to stop at a key.
-	keyCost = 48
+	// maxFiltered is the most instructions worth studying. Larger patterns have too many clues for the lanes.
+	maxFiltered = 20_000
 )
 
 // filter finds the clues of a pattern far faster than an automaton reads. It may see one that is not there, and misses none.
 type filter struct {
-	// In misfits[b], bit place*lanes+lane is set if that lane's clue cannot have b at that place.
-	misfits [256]uint64
-	initial uint64   // the scan's state before any text, in which only padding fits
-	keys    []string // rare strings, one of which is in every clue; nil if there are none
-	lead    lead
+	banks []*bank
+	keys  []string // rare strings, one of which is in every clue; nil if there are none
+	leads [2]lead
 }
 
 // newFilter returns nil if the pattern's clues are too common to help.
-func newFilter(re *syntax.Regexp) *filter {
+func newFilter(re *syntax.Regexp, size size) *filter {
+	if size.instructions > maxFiltered {
+		return nil
+	}
 	found := findEvidence(re)
 	if len(found.clues) == 0 {
 		return nil
 	}
-	f := &filter{lead: found.lead, initial: ^uint64(0)}
-	if f.lead.folds {
+	f := &filter{leads: found.leads}
+	if f.leads[0].folds || f.leads[1].folds {
 		found.clues = append(found.clues, f.foldClue(longS), f.foldClue(kelvin))
 	}
-	chance, padding := 0.0, uint64(0)
-	for lane, c := range share(found.clues) {
-		chance += c.chance()
-		for i := range c {
-			for b := range f.misfits {
-				if !c[i].bytes.has(byte(b)) {
-					f.misfits[b] |= 1 << (i*lanes + lane)
-					padding |= 1 << (i*lanes + lane)
-				}
-			}
-		}
-	}
-	if chance > 0.2 {
+	shared, cost := cheapestSharing(found.clues)
+	if cost > maxCost {
 		return nil
 	}
-	for range 64 / lanes {
-		f.initial = f.initial<<lanes | padding
+	for clues := range slices.Chunk(shared, lanes) {
+		f.banks = append(f.banks, newBank(clues))
 	}
-	f.initial |= ^uint64(0) >> ((clueLength - 1) * lanes) << ((clueLength - 1) * lanes)
 	f.keys = keys(found.clues)
 	return f
 }
 
-// foldClue returns the clue for r, and allows for r in the lead.
+// foldClue returns the clue for r, and allows for r in the leads.
 func (f *filter) foldClue(r rune) clue {
 	c := blankClue()
 	for _, b := range utf8.AppendRune(nil, r) {
 		var only byteSet
 		only.add(b)
 		c.push(only)
-		f.lead.bytes.add(b)
+		f.leads[0].bytes.add(b)
+		f.leads[1].bytes.add(b)
 	}
 	return c
 }
 
-// share merges clues into the lanes, each where it adds the fewest false hits. The commonest choose first.
-func share(clues []clue) (shared [lanes]clue) {
+// cheapestSharing adds banks while they save more in false hits than they take to scan.
+func cheapestSharing(clues []clue) (best []clue, least float64) {
 	slices.SortStableFunc(clues, func(a, b clue) int { return cmp.Compare(b.chance(), a.chance()) })
+	least = math.Inf(1)
+	for banks := 1; banks <= maxBanks && float64(banks) < least; banks++ {
+		shared, cost := share(clues, banks*lanes), float64(banks)
+		for i := range shared {
+			cost += shared[i].chance() * hitCost
+		}
+		if cost < least {
+			best, least = shared, cost
+		}
+	}
+	return best, least
+}
+
+// share merges clues into n lanes, each in turn where it adds the fewest false hits.
+func share(clues []clue, n int) []clue {
+	shared := make([]clue, n)
 	for i := range clues {
-		best, least := 0, 2.0
+		best, least := 0, math.Inf(1)
 		for lane, trial := range shared {
 			trial.merge(&clues[i])
 			if added := trial.chance() - shared[lane].chance(); added < least {
@@ -114,30 +126,26 @@ func keys(clues []clue) []string {
 	return keys
 }
 
-// scan returns where the first clue in text ends, or -1. This is shift-or: a clear bit in the state is
-// a clue that fits so far. Finished clues stay in view for three more bytes, so four are read for each test.
+// scan returns where the first clue in text ends, or -1.
 func (f *filter) scan(text string) int {
-	const finished = (1<<(4*lanes) - 1) << ((clueLength - 1) * lanes)
-	state, misfits, at := f.initial, &f.misfits, 0
-	for ; at < len(text)-3 && state&finished == finished; at += 4 {
-		four := (misfits[text[at]]<<lanes|misfits[text[at+1]])<<(2*lanes) | (misfits[text[at+2]]<<lanes | misfits[text[at+3]])
-		state = state<<(4*lanes) | four
+	first := -1
+	for _, bank := range f.banks {
+		if end := bank.scan(text); end >= 0 {
+			first, text = end, text[:end]
+		}
 	}
-	for ; at < len(text) && state&finished == finished; at++ {
-		state = state<<lanes | misfits[text[at]]
-	}
-	if state&finished == finished {
-		return -1
-	}
-	ago := (bits.Len64(^state&finished)-1)/lanes - (clueLength - 1)
-	return at - ago
+	return first
 }
 
 // rewind returns the earliest start, at or after from, of a match whose clue ends at end or later.
 func (f *filter) rewind(text string, from, end int) int {
 	start := end
-	for limit := max(from, end-f.lead.length); start > limit && f.lead.bytes.has(text[start-1]); {
-		start--
+	for i := range f.leads {
+		at, lead := end, &f.leads[i]
+		for limit := max(from, end-lead.length); at > limit && lead.bytes.has(text[at-1]); {
+			at--
+		}
+		start = min(start, at)
 	}
 	for start > from && start < len(text) && !utf8.RuneStart(text[start]) {
 		start--
@@ -156,13 +164,13 @@ type cursor struct {
 func (c *cursor) next(text string, from int, work func(int) error) (int, error) {
 	for at := from; at < len(text); {
 		// Look for the clues that have their key in text[low:high].
-		low, high := at, at+block/8
+		low, high := at, at+stretch
 		if c.filter.keys != nil && c.debt < 4*keyCost {
 			low = c.nextKey(text, at)
 			high = low + 1
 			c.debt = max(c.debt+keyCost-(low-at), -16*keyCost)
 		} else {
-			c.debt -= keyCost
+			c.debt -= keyCost / 8
 		}
 		first, end := max(from, low-clueLength+1), -1
 		if low < len(text) {

@@ -48,6 +48,8 @@ func (g generator) pattern() string {
 	switch g.IntN(40) {
 	case 0:
 		expr += `\Q)` + g.word(2)
+	case 2, 3: // more clues than a bank has lanes
+		expr += "|" + g.join(40, "|", func() string { return g.word(2) + g.pick(letters) + g.word(5) + g.pick(letters) })
 	case 1: // more classes than a state has near edges
 		expr += "|" + g.join(150, "|", func() string { return fmt.Sprintf(`\x{%x}\x{%x}`, g.IntN(200), g.IntN(200)) })
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp/syntax"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -14,7 +15,7 @@ const (
 	maxInstructions   = 100_000
 	maxDepth          = 500
 	maxUnicodeClasses = 500       // each \p is a table of up to 5 KB
-	maxFoldedRanges   = 50        // under (?i), Go's parser visits every rune of a range
+	maxFoldedRunes    = 4_000_000 // under (?i), Go's parser visits every rune of a range
 	maxGroupSlots     = 2_000_000 // Go's engine may keep every group's position at every instruction
 )
 
@@ -41,15 +42,15 @@ type size struct {
 	shortest                           int // no match has fewer bytes
 }
 
-// check parses expr and measures it, and refuses it if it is malformed or past a limit.
-func check(expr string) (size, error) {
+// parse returns the tree of expr, without counted repetitions, unless it is malformed or past a limit.
+func parse(expr string) (*syntax.Regexp, size, error) {
 	switch {
 	case len(expr) > maxLength:
-		return size{}, tooLarge(maxLength, "bytes")
+		return nil, size{}, tooLarge(maxLength, "bytes")
 	case strings.Count(expr, `\p`)+strings.Count(expr, `\P`) > maxUnicodeClasses:
-		return size{}, tooLarge(maxUnicodeClasses, "Unicode classes")
-	case mayFold(expr) && wideRanges(expr) > maxFoldedRanges:
-		return size{}, tooLarge(maxFoldedRanges, "case-insensitive ranges beyond ASCII")
+		return nil, size{}, tooLarge(maxUnicodeClasses, "Unicode classes")
+	case mayFold(expr) && rangeRunes(expr) > maxFoldedRunes:
+		return nil, size{}, tooLarge(maxFoldedRunes, "characters in case-insensitive ranges")
 	}
 	re, err := syntax.Parse(expr, syntax.Perl)
 	if err != nil {
@@ -57,18 +58,18 @@ func check(expr string) (size, error) {
 		if bad, ok := errors.AsType[*syntax.Error](err); ok {
 			refusal.Reason, refusal.Fragment = bad.Code.String(), bad.Expr
 		}
-		return size{}, refusal
+		return nil, size{}, refusal
 	}
 	s := measure(re)
 	switch {
 	case s.instructions > maxInstructions:
-		return size{}, tooLarge(maxInstructions, "instructions once repetitions are written out")
+		return nil, size{}, tooLarge(maxInstructions, "instructions once repetitions are written out")
 	case s.depth > maxDepth:
-		return size{}, tooLarge(maxDepth, "levels of nesting")
+		return nil, size{}, tooLarge(maxDepth, "levels of nesting")
 	case s.groups*s.instructions > maxGroupSlots:
-		return size{}, tooLarge(maxGroupSlots/s.instructions, "capturing groups in an expression of this size; use (?:...)")
+		return nil, size{}, tooLarge(maxGroupSlots/s.instructions, "capturing groups in an expression of this size; use (?:...)")
 	}
-	return s, nil
+	return re.Simplify(), s, nil
 }
 
 func measure(re *syntax.Regexp) size {
@@ -118,13 +119,28 @@ func mayFold(expr string) bool {
 	return false
 }
 
-// wideRanges counts what looks like a range that ends beyond ASCII.
-func wideRanges(expr string) int {
-	n := strings.Count(expr, `-\x{`)
-	for i := 1; i < len(expr); i++ {
-		if expr[i-1] == '-' && expr[i] >= utf8.RuneSelf {
-			n++
+// rangeRunes bounds how many runes with case the ranges in expr span, taking anything like a-z for a range.
+func rangeRunes(expr string) (total int) {
+	const lastCased = 0x1ffff
+	for low, between := rune(0), rune(0); expr != ""; {
+		high, width := firstRune(expr)
+		if between == '-' {
+			total += int(max(min(high, lastCased)-low, 0))
 		}
+		low, between, expr = between, high, expr[width:]
 	}
-	return n
+	return total
+}
+
+// firstRune reads a rune or an escape. Only \x{...} can stand for a high rune, so other escapes count as 0.
+func firstRune(expr string) (r rune, width int) {
+	if digits, ok := strings.CutPrefix(expr, `\x{`); ok {
+		rest := strings.TrimLeft(digits, "0123456789abcdefABCDEF")
+		code, _ := strconv.ParseInt(digits[:len(digits)-len(rest)], 16, 32) // the parser refuses what this cannot read
+		return rune(code), len(expr) - len(strings.TrimPrefix(rest, "}"))
+	}
+	if len(expr) > 1 && expr[0] == '\\' {
+		return 0, 2
+	}
+	return utf8.DecodeRuneInString(expr)
 }

@@ -4,11 +4,9 @@ package pattern
 
 import (
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 )
 
 // Pattern is a compiled expression, safe for concurrent use.
@@ -19,6 +17,7 @@ type Pattern struct {
 	forward, backward func() *dfa
 	filter            func() *filter
 	regexp, shifted   func() *regexp.Regexp
+	built             atomic.Bool // since that was last reported as work
 }
 
 // Compile accepts what regexp.Compile does, up to this package's limits. Its error is an *Error.
@@ -28,18 +27,34 @@ func Compile(expr string) (*Pattern, error) {
 
 // compile gives each automaton room bytes for states, and keeps their current total in held.
 func compile(expr string, room int, held *atomic.Int64) (*Pattern, error) {
-	size, err := check(expr)
+	tree, size, err := parse(expr)
 	if err != nil {
 		return nil, err
 	}
-	return &Pattern{
-		size:     size,
-		forward:  sync.OnceValue(func() *dfa { return newDFA(parse(expr), false, room, held) }),
-		backward: sync.OnceValue(func() *dfa { return newDFA(reverse(parse(expr)), true, room, held) }),
-		filter:   sync.OnceValue(func() *filter { return newFilter(parse(expr)) }),
-		regexp:   sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) }),
-		shifted:  sync.OnceValue(func() *regexp.Regexp { return compileShifted(expr) }),
-	}, nil
+	p := &Pattern{size: size}
+	p.built.Store(true)
+	p.forward = lazily(p, func() *dfa { return newDFA(tree, false, room, held) })
+	p.backward = lazily(p, func() *dfa { return newDFA(reverse(tree), true, room, held) })
+	p.filter = lazily(p, func() *filter { return newFilter(tree, size) })
+	p.regexp = lazily(p, func() *regexp.Regexp { return must(regexp.Compile(expr)) })
+	p.shifted = lazily(p, func() *regexp.Regexp { return compileShifted(expr) })
+	return p, nil
+}
+
+func lazily[T any](p *Pattern, build func() T) func() T {
+	return sync.OnceValue(func() T {
+		defer p.built.Store(true)
+		return build()
+	})
+}
+
+// settle ends a call. It reports any building as work, or a loop over new patterns could outrun its deadline.
+func (p *Pattern) settle(err error, work func(int) error) error {
+	if err != nil || !p.built.Load() {
+		return err
+	}
+	p.built.Store(false)
+	return work(2000 + 50*p.size.instructions)
 }
 
 // Regexp returns Go's form of the pattern, for Expand and the names of groups.
@@ -47,99 +62,97 @@ func (p *Pattern) Regexp() *regexp.Regexp { return p.regexp() }
 
 // Match reports whether s contains a match.
 // It reports its effort to work as it goes, in units of about 10 ns, and returns work's first error.
-func (p *Pattern) Match(s string, work func(n int) error) (bool, error) {
-	if len(s) < p.size.shortest {
-		return false, nil
+func (p *Pattern) Match(s string, work func(n int) error) (matched bool, err error) {
+	end := -1
+	if len(s) >= p.size.shortest {
+		var search search
+		search.begin(p, s)
+		end, err = search.matchEnd(0, true, work)
+		search.finish()
 	}
-	var search search
-	search.begin(p, s)
-	end, err := search.matchEnd(0, true, work)
-	search.finish()
-	return end >= 0, err
+	err = p.settle(err, work)
+	return end >= 0 && err == nil, err
 }
 
 // FindAll returns what FindAllStringIndex does or, with submatches, FindAllStringSubmatchIndex. It uses work as Match does.
-func (p *Pattern) FindAll(s string, n int, submatches bool, work func(n int) error) ([][]int, error) {
-	if len(s) < p.size.shortest {
-		return nil, nil
-	}
+func (p *Pattern) FindAll(s string, n int, submatches bool, work func(n int) error) (matches [][]int, err error) {
 	submatches = submatches && p.size.groups > 0
-	if effort := len(s) * p.size.instructions; submatches && effort*len(s) <= unmeteredEffort {
+	switch effort := len(s) * p.size.instructions; {
+	case len(s) < p.size.shortest:
+	case submatches && effort <= unmeteredEffort/(len(s)+1):
 		// Go's engine has to run anyway, and on so little text even its quadratic case is brief.
-		if err := work(1 + effort); err != nil {
-			return nil, err
+		matches, err = p.regexp().FindAllStringSubmatchIndex(s, n), work(1+effort)
+	default:
+		var found spans
+		if err = p.findSpans(&found, s, n, work); err == nil && found.count > 0 {
+			matches, err = p.list(&found, s, submatches, work)
 		}
-		return p.regexp().FindAllStringSubmatchIndex(s, n), nil
 	}
-	bounds, err := p.bounds(s, n, work)
-	if err != nil || len(bounds) == 0 {
+	if err = p.settle(err, work); err != nil {
 		return nil, err
-	}
-	matches := slices.AppendSeq(make([][]int, 0, len(bounds)/2), slices.Chunk(bounds, 2))
-	for i := 0; submatches && i < len(matches); i++ {
-		if matches[i], err = p.groups(s, matches[i][0], matches[i][1], work); err != nil {
-			return nil, err
-		}
 	}
 	return matches, nil
 }
 
-// bounds lists the start and the end of the first n matches, or of all if n is negative.
-func (p *Pattern) bounds(s string, n int, work func(int) error) ([]int, error) {
+// spans holds the start and end of each match, in pages, because regrowing one huge slice would stall past a deadline.
+type spans struct {
+	full  [][]int
+	page  []int
+	count int
+}
+
+func (s *spans) add(start, end int) {
+	if len(s.page) == block {
+		s.full, s.page = append(s.full, s.page), make([]int, 0, block)
+	}
+	s.page = append(s.page, start, end)
+	s.count++
+}
+
+// findSpans adds the first n matches to found, or all if n is negative.
+func (p *Pattern) findSpans(found *spans, s string, n int, work func(int) error) error {
 	var search search
 	search.begin(p, s)
 	defer search.finish()
-	var bounds []int
-	for from, previous := 0, -1; from <= len(s) && len(bounds)/2 != n; {
+	for from, previous := 0, -1; from <= len(s) && found.count != n; {
 		end, err := search.matchEnd(from, false, work)
 		if end < 0 {
-			return bounds, err
+			return err
 		}
 		if end != previous { // as in Go, an empty match that touches the one before does not count
 			start, err := search.matchStart(from, end, work)
 			if err != nil {
-				return nil, err
+				return err
 			}
-			bounds = append(bounds, start, end)
+			found.add(start, end)
 		}
 		previous = end
 		if end == from {
-			_, width := utf8.DecodeRuneInString(s[from:])
-			end += max(width, 1)
+			_, width := p.forward().first(s[from:])
+			end += width
 		}
 		from = end
 	}
-	return bounds, nil
+	return nil
 }
 
-// parse returns a new tree, without counted repetitions, for an expression that check has accepted.
-func parse(expr string) *syntax.Regexp {
-	return must(syntax.Parse(expr, syntax.Perl)).Simplify()
-}
-
-// reverse returns a tree that matches the mirror image of whatever re matches.
-func reverse(re *syntax.Regexp) *syntax.Regexp {
-	mirror := &syntax.Regexp{Op: re.Op, Flags: re.Flags, Rune: re.Rune, Cap: re.Cap}
-	for _, sub := range re.Sub {
-		mirror.Sub = append(mirror.Sub, reverse(sub))
+// list puts spans in the form that Go returns.
+func (p *Pattern) list(found *spans, s string, submatches bool, work func(int) error) (matches [][]int, err error) {
+	matches = make([][]int, 0, found.count)
+	for _, page := range append(found.full, found.page) {
+		for match := range slices.Chunk(page, 2) {
+			if submatches {
+				match, err = p.groups(s, match[0], match[1], work)
+			} else {
+				err = work(2)
+			}
+			if err != nil {
+				return nil, err
+			}
+			matches = append(matches, match)
+		}
 	}
-	switch re.Op {
-	case syntax.OpConcat:
-		slices.Reverse(mirror.Sub)
-	case syntax.OpLiteral:
-		mirror.Rune = slices.Clone(re.Rune)
-		slices.Reverse(mirror.Rune)
-	case syntax.OpBeginLine:
-		mirror.Op = syntax.OpEndLine
-	case syntax.OpEndLine:
-		mirror.Op = syntax.OpBeginLine
-	case syntax.OpBeginText:
-		mirror.Op = syntax.OpEndText
-	case syntax.OpEndText:
-		mirror.Op = syntax.OpBeginText
-	default:
-	}
-	return mirror
+	return matches, nil
 }
 
 func must[T any](result T, err error) T {

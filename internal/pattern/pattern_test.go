@@ -20,7 +20,7 @@ func TestLimits(t *testing.T) {
 		"length":          {repeated("", "a"), maxLength},
 		"instructions":    {repeated("", "a{999}"), maxInstructions / 1000},
 		"Unicode classes": {repeated("", `\p{Greek}`), maxUnicodeClasses},
-		"folded ranges":   {repeated("(?:a)(?si)", `[а-я][\x{100}-\x{101}]`), maxFoldedRanges / 2},
+		"folded ranges":   {repeated("(?:a)(?si)", `[\x{1e000}-\x{10ffff}][𞀀-\x{1ffff}]`), maxFoldedRunes / (2 * 0x1fff)},
 		"groups":          {repeated("", "(ab)"), 707},
 		"depth":           {func(n int) string { return strings.Repeat("(", n) + "a" + strings.Repeat(")", n) }, maxDepth},
 	} {
@@ -35,6 +35,12 @@ func TestLimits(t *testing.T) {
 				t.Errorf("past the limit: %v", err)
 			}
 		})
+	}
+}
+
+func TestNarrowRangesAreNoLimit(t *testing.T) {
+	if _, err := Compile("(?i)" + strings.Repeat(`[a-zа-я\x{200b}-\x{200d}]`, 1000)); err != nil {
+		t.Error(err)
 	}
 }
 
@@ -85,6 +91,17 @@ func TestMatchReturnsWorksError(t *testing.T) {
 	errStop := errors.New("stop")
 	if matched, err := must(Compile(`a`)).Match("a", func(int) error { return errStop }); matched || !errors.Is(err, errStop) {
 		t.Errorf("got %v, %v", matched, err)
+	}
+}
+
+func TestBuildingIsReportedOnce(t *testing.T) {
+	p := must(Compile(`a{900}`))
+	var spent [2]int
+	for i := range spent {
+		must(p.Match("b", func(n int) error { spent[i] += n; return nil }))
+	}
+	if spent[0] < 900 || spent[1] > 10 {
+		t.Errorf("the calls reported %v", spent)
 	}
 }
 

@@ -107,8 +107,8 @@ func (s *search) skip(from int, work func(int) error) (start, until int, err err
 	if until < 0 {
 		return -1, -1, err
 	}
-	if start = s.cursor.filter.rewind(s.text, from, until); start-from >= worthSkipping {
-		s.stride = 0
+	if start = s.cursor.filter.rewind(s.text, from, until); start-from >= worthSkipping+until-start {
+		s.stride /= 2
 	}
 	return start, until, nil
 }
@@ -117,7 +117,7 @@ func (s *search) nextStride() int {
 	if s.cursor.filter == nil {
 		return block
 	}
-	s.stride = min(s.stride+4, block)
+	s.stride = min(s.stride+4+s.stride/16, block)
 	return s.stride
 }
 
