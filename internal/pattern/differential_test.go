@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"errors"
+	"hash/crc64"
 	"reflect"
 	"regexp"
 	"regexp/syntax"
@@ -78,8 +79,9 @@ func TestGeneratedPatternsAgreeWithGo(t *testing.T) {
 }
 
 func FuzzGenerated(f *testing.F) {
-	f.Add(uint64(1 << 40))
-	f.Fuzz(agreeOnGenerated)
+	// The fuzzer only nudges a number, and would try the same few seeds again and again.
+	f.Add([]byte("any bytes make a seed"))
+	f.Fuzz(func(t *testing.T, seed []byte) { agreeOnGenerated(t, crc64.Checksum(seed, crc64.MakeTable(crc64.ISO))) })
 }
 
 func FuzzWritten(f *testing.F) {
@@ -99,7 +101,11 @@ func FuzzWritten(f *testing.F) {
 	} {
 		f.Add(seed[0], seed[1])
 	}
+	surrogate := regexp.MustCompile(`(?i)\\x\{0*d[89a-f]..\}`)
 	f.Fuzz(func(t *testing.T, expr, text string) {
+		if surrogate.MatchString(expr) {
+			t.Skip("Go lets a surrogate match U+FFFD, but only in an anchored prefix")
+		}
 		if p := compileWithRoom(t, expr, rooms[len(text)%3]); p != nil && p.size.instructions*len(text) < 100_000 {
 			agree(t, p, text)
 			agree(t, p, strings.Repeat("~", worthSkipping)+text+" "+text)

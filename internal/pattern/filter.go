@@ -20,8 +20,8 @@ const (
 	stretch = 256
 	// maxKeys is how many passes of strings.Index are still faster than one scan.
 	maxKeys = 6
-	// maxFiltered is the most instructions worth studying. Larger patterns have too many clues for the lanes.
-	maxFiltered = 20_000
+	// Past this many instructions or clues, the lanes would be too crowded to repay the time to fill them.
+	maxFiltered, maxClues = 20_000, 500
 )
 
 // filter finds the clues of a pattern far faster than an automaton reads. It may see one that is not there, and misses none.
@@ -37,7 +37,7 @@ func newFilter(re *syntax.Regexp, size size) *filter {
 		return nil
 	}
 	found := findEvidence(re)
-	if len(found.clues) == 0 {
+	if len(found.clues) == 0 || len(found.clues) > maxClues {
 		return nil
 	}
 	f := &filter{leads: found.leads}

@@ -1,5 +1,7 @@
 package pattern
 
+import "math"
+
 const (
 	// block is the most text that an automaton reads between two reports of work.
 	block = 16 << 10
@@ -17,7 +19,7 @@ type search struct {
 	forward *dfa
 	stepper *stepper // borrowed at the first unknown edge
 	cursor  cursor   // its filter is nil if the automaton is to read everything
-	// stride is how far the automaton reads before the filter is tried again. It grows while that does not pay.
+	// stride is how far the automaton reads past a clue before the filter is tried again. It grows while that does not pay.
 	stride int
 }
 
@@ -38,19 +40,19 @@ func (s *search) finish() {
 // With earliest, it settles for the first end of any match.
 func (s *search) matchEnd(from int, earliest bool, work func(int) error) (end int, err error) {
 	d, text := s.forward, s.text
-	h := head{at: from, end: -1, earliest: earliest, state: d.start(text, from-1)}
-	for until := from; !h.done(text); {
-		if h.at >= until {
-			if s.cursor.filter != nil && h.state.idle() {
-				if h.at, until, err = s.skip(h.at, work); h.at < 0 {
-					return -1, err
-				}
-				h.state = d.start(text, h.at-1)
+	h := head{state: d.start(text, from-1), at: from, end: -1, earliest: earliest}
+	if s.cursor.filter == nil {
+		h.until = math.MaxInt
+	}
+	for !h.done(text) {
+		if h.canSkip() {
+			if h.at, h.until, err = s.skip(h.at, work); h.at < 0 {
+				return -1, err
 			}
-			until = max(until, h.at) + s.nextStride()
+			h.state = d.start(text, h.at-1)
 		}
-		began, limit := h.at, min(until, h.at+block)
-		if h.run(d, text, min(limit, len(text))); h.at < limit && !h.done(text) {
+		began, limit := h.at, h.at+block
+		if h.run(d, text, min(limit, len(text))); h.at < limit && !h.done(text) && !h.canSkip() {
 			class, width := d.first(text[h.at:])
 			if h.state, err = s.follow(d, h.state, class, work); err != nil {
 				return -1, err
@@ -72,17 +74,20 @@ type head struct {
 	state    *state
 	at       int
 	end      int // of the latest match that it has passed, or -1
+	until    int // the filter is not tried before here
 	earliest bool
 }
+
+func (h *head) canSkip() bool { return h.at >= h.until && h.state.idle() }
 
 func (h *head) done(text string) bool {
 	return h.state.dead || h.at > len(text) || h.earliest && h.end >= 0
 }
 
-// run is the fast loop. It follows known edges until h is done or at limit.
+// run is the fast loop. It follows known edges until h is done, can skip or is at limit.
 func (h *head) run(d *dfa, text string, limit int) {
-	st, at := h.state, h.at
-	for at < limit && !st.dead {
+	st, at, until := h.state, h.at, h.until
+	for at < limit && !st.dead && (at < until || !st.idle()) {
 		next, width := st.near[d.near[text[at]]&nearClasses].Load(), 1
 		if next == nil {
 			var class int
@@ -109,16 +114,10 @@ func (s *search) skip(from int, work func(int) error) (start, until int, err err
 	}
 	if start = s.cursor.filter.rewind(s.text, from, until); start-from >= worthSkipping+until-start {
 		s.stride /= 2
+	} else {
+		s.stride = min(s.stride+s.stride/4+4, block)
 	}
-	return start, until, nil
-}
-
-func (s *search) nextStride() int {
-	if s.cursor.filter == nil {
-		return block
-	}
-	s.stride = min(s.stride+4+s.stride/16, block)
-	return s.stride
+	return start, until + s.stride, nil
 }
 
 // matchStart returns where the match that ends at end starts: as far back as it can, but not before from.
