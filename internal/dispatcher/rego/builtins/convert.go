@@ -1,4 +1,3 @@
-// Package builtins decides which of OPA's builtins a policy may call, and calls them on acsd's values.
 package builtins
 
 import (
@@ -7,8 +6,10 @@ import (
 	"acsd/internal/value"
 )
 
-// ToAST returns v as one of OPA's values.
-func ToAST(v value.Value) *ast.Term {
+// ToAST returns v as one of OPA's values. It writes shared structure out in full.
+func ToAST(v value.Value) *ast.Term { return toAST(v, ToAST) }
+
+func toAST(v value.Value, child func(value.Value) *ast.Term) *ast.Term {
 	switch v.Kind() {
 	case value.BoolKind:
 		return ast.BooleanTerm(v.True())
@@ -17,13 +18,13 @@ func ToAST(v value.Value) *ast.Term {
 	case value.StringKind:
 		return ast.StringTerm(v.Str())
 	case value.ArrayKind:
-		return ast.ArrayTerm(toTerms(v.Items())...)
+		return ast.ArrayTerm(toTerms(v.Items(), child)...)
 	case value.SetKind:
-		return ast.SetTerm(toTerms(v.Items())...)
+		return ast.SetTerm(toTerms(v.Items(), child)...)
 	case value.ObjectKind:
 		pairs := make([][2]*ast.Term, v.Len())
 		for i, m := range v.Members() {
-			pairs[i] = ast.Item(ToAST(m.Key), ToAST(m.Value))
+			pairs[i] = ast.Item(child(m.Key), child(m.Value))
 		}
 		return ast.ObjectTerm(pairs...)
 	default:
@@ -31,18 +32,18 @@ func ToAST(v value.Value) *ast.Term {
 	}
 }
 
-func toTerms(items []value.Value) []*ast.Term {
+func toTerms(items []value.Value, child func(value.Value) *ast.Term) []*ast.Term {
 	terms := make([]*ast.Term, len(items))
 	for i, item := range items {
-		terms[i] = ToAST(item)
+		terms[i] = child(item)
 	}
 	return terms
 }
 
 // FromAST returns one of OPA's values, which must be ground, as acsd's.
-func FromAST(v ast.Value) value.Value {
-	var items []value.Value
-	collect := func(t *ast.Term) { items = append(items, FromAST(t.Value)) }
+func FromAST(v ast.Value) value.Value { return fromAST(v, FromAST) }
+
+func fromAST(v ast.Value, child func(ast.Value) value.Value) value.Value {
 	switch v := v.(type) {
 	case ast.Null:
 		return value.Null()
@@ -53,15 +54,21 @@ func FromAST(v ast.Value) value.Value {
 	case ast.String:
 		return value.String(string(v))
 	case *ast.Array:
-		v.Foreach(collect)
+		items := make([]value.Value, v.Len())
+		for i := range items {
+			items[i] = child(v.Elem(i).Value)
+		}
 		return value.Array(items...)
 	case ast.Set:
-		v.Foreach(collect)
+		items := make([]value.Value, v.Len())
+		for i, t := range v.Slice() {
+			items[i] = child(t.Value)
+		}
 		return value.Set(items...)
 	case ast.Object:
 		members := make([]value.Member, 0, v.Len())
 		v.Foreach(func(k, t *ast.Term) {
-			members = append(members, value.Member{Key: FromAST(k.Value), Value: FromAST(t.Value)})
+			members = append(members, value.Member{Key: child(k.Value), Value: child(t.Value)})
 		})
 		return value.Object(members...)
 	default:
