@@ -28,13 +28,3 @@ type Spec struct {
 // Builder checks and prepares an annotator. It returns nil for one that names
 // no endpoint or provider, which the host runs and sends with its request.
 type Builder func(ctx context.Context, spec Spec) (Annotator, error)
-
-// Build is a [Builder].
-func Build(_ context.Context, spec Spec) (Annotator, error) {
-	for _, name := range []string{"endpoint", "url", "base_url", "provider"} {
-		if member := spec.Binding.Member(name).Or(spec.Declaration.Member(name)); member.Present() {
-			return nil, member.Errorf("the server does not run annotators; remove it, and send the annotation with each request")
-		}
-	}
-	return nil, nil
-}

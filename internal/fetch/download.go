@@ -116,6 +116,15 @@ func (c Client) Get(ctx context.Context, reference Reference, maxBytes int) ([]b
 	return content, nil
 }
 
+// Load is [Client.Get] for a part of the policy root that is being loaded into files.
+func (c Client) Load(ctx context.Context, files *source.Tree, reference Reference, maxBytes int) ([]byte, error) {
+	content, err := files.Download(reference.URL.String(), func() ([]byte, error) { return c.Get(ctx, reference, maxBytes) })
+	if err != nil {
+		return nil, err
+	}
+	return content, reference.Verify(content) // an earlier reference to the same URL may have had another pin
+}
+
 func (c Client) follow(ctx context.Context, u *url.URL, maxBytes int) ([]byte, error) {
 	for range maxRedirects + 1 {
 		if err := Guard(u); err != nil {

@@ -6,6 +6,7 @@ package manifest
 import (
 	"context"
 
+	"acsd/internal/fetch"
 	"acsd/internal/source"
 	"acsd/internal/value"
 )
@@ -41,10 +42,17 @@ type Annotation struct {
 //
 // With its problems it returns the parts that are sound, if any, so that the
 // caller can go on to find the problems in those.
-func Load(_ context.Context, files *source.Tree, name string) (*Manifest, error) {
-	m := newMerger()
-	m.include(files, name, source.Node{})
-	return m.validate()
+func Load(ctx context.Context, files *source.Tree, client fetch.Client, name string) (*Manifest, error) {
+	l := newLoader(files, client)
+	l.includeFile(ctx, name, source.Node{})
+	return l.finish()
+}
+
+// LoadURL is [Load] for a manifest on the network (section 2.3). What it downloads is kept in files.
+func LoadURL(ctx context.Context, files *source.Tree, client fetch.Client, reference fetch.Reference) (*Manifest, error) {
+	l := newLoader(files, client)
+	l.includeURL(ctx, reference, source.Node{})
+	return l.finish()
 }
 
 // Inline reads a manifest that a caller sent, which may not extend another.

@@ -1,27 +1,23 @@
 package manifest
 
 import (
-	"path"
-
 	"acsd/internal/source"
 	"acsd/internal/value"
+	"acsd/internal/verdict"
 )
 
 const versionMember = "agent_control_specification_version"
 
 var (
-	versions = []string{"0.3.1-beta", "0.3.1-beta-agt", "0.3.0-alpha", "0.3.0-alpha-agt"}
+	versions = []string{"0.3.1-beta", "0.3.1-beta-agt", "0.3.0-alpha", "0.3.0-alpha-agt", verdict.Version04}
 
 	topMembers   = []string{versionMember, "metadata", "extends", "policies", "intervention_points", "tools", "annotators", "approval"}
 	pointMembers = []string{"policy_target", "policy_target_kind", "tool_name_from", "annotations", "policy"}
-	fileMembers  = []string{"bundle", "data", "data_paths", "policy_path", "entities_path", "schema_path", "system_prompt_file"}
 )
 
 // merger joins documents. Merging only adds: a name defined twice must mean the same both times.
 type merger struct {
 	top        source.Node
-	chain      []string // the files being included, outermost first
-	included   map[string]bool
 	incomplete bool
 	problems   source.Problems
 
@@ -41,7 +37,7 @@ type draftPoint struct {
 
 func newMerger() *merger {
 	return &merger{
-		included: map[string]bool{}, points: map[string]*draftPoint{},
+		points:  map[string]*draftPoint{},
 		singles: definitions{}, policies: definitions{}, tools: definitions{}, annotators: definitions{},
 	}
 }
@@ -53,19 +49,26 @@ func (m *merger) add(doc source.Node) {
 	}
 	m.problems.Add(doc.Closed(topMembers...))
 	if version := doc.Member(versionMember); !m.problems.Add(version.OneOf(versions...)) {
-		m.define(m.singles, versionMember, version)
+		m.define(m.singles, versionMember, version, nil)
 	}
 	if approval := doc.Member("approval"); approval.Present() {
-		m.define(m.singles, "approval", approval)
+		m.define(m.singles, "approval", approval, approvalFiles)
 	}
 	m.metadata = m.mergeMetadata(m.metadata, doc.Member("metadata"))
-	m.defineAll(m.policies, doc.Member("policies"))
-	m.defineAll(m.tools, doc.Member("tools"))
-	m.defineAll(m.annotators, doc.Member("annotators"))
+	m.defineAll(m.policies, doc.Member("policies"), policySection)
+	m.defineAll(m.tools, doc.Member("tools"), toolSection)
+	m.defineAll(m.annotators, doc.Member("annotators"), annotatorSection)
 	m.problems.Add(doc.Member("intervention_points").Optional(value.ObjectKind))
 	for name, point := range doc.Member("intervention_points").Entries() {
 		m.addPoint(name, point)
 	}
+}
+
+// unreadable records why a part could not be merged, and reports whether err is an error.
+// Whatever the part would have defined is then missing, which is not worth reporting again.
+func (m *merger) unreadable(err error) bool {
+	m.incomplete = m.incomplete || err != nil
+	return m.problems.Add(err)
 }
 
 func (m *merger) addPoint(name string, point source.Node) {
@@ -78,47 +81,31 @@ func (m *merger) addPoint(name string, point source.Node) {
 	}
 	for member, node := range point.Entries() {
 		if member == "annotations" {
-			m.defineAll(m.points[name].annotations, node)
+			m.defineAll(m.points[name].annotations, node, annotatorSection)
 		} else if node.Present() {
-			m.define(m.points[name].members, member, node)
+			m.define(m.points[name].members, member, node, policySection.files)
 		}
 	}
 }
 
-func (m *merger) defineAll(into definitions, section source.Node) {
-	m.problems.Add(section.Optional(value.ObjectKind))
-	for name, node := range section.Entries() {
+func (m *merger) defineAll(into definitions, group source.Node, kind section) {
+	m.problems.Add(group.Optional(value.ObjectKind))
+	for name, node := range group.Entries() {
 		if name == "" {
 			m.problems.Add(node.Errorf("a name must not be empty"))
 		}
-		m.define(into, name, node)
+		m.define(into, name, node, kind.files)
 	}
 }
 
-func (m *merger) define(into definitions, name string, node source.Node) {
+func (m *merger) define(into definitions, name string, node source.Node, files func(source.Node) []source.Node) {
 	earlier, defined := into[name]
 	switch {
 	case !defined:
 		into[name] = node
-	case !value.Equal(earlier.Value, node.Value) || namesOtherFiles(earlier, node):
+	case !value.Equal(earlier.Value, node.Value) || files != nil && !sameFiles(files(earlier), files(node)):
 		m.problems.Add(node.Errorf("conflicts with %s; a manifest can add to what it extends, but not change it", earlier.Where()))
 	}
-}
-
-// namesOtherFiles reports whether two definitions that read alike differ because their paths are relative.
-func namesOtherFiles(a, b source.Node) bool {
-	if path.Dir(a.File()) == path.Dir(b.File()) {
-		return false
-	}
-	for _, member := range fileMembers {
-		others := b.Member(member).Elements()
-		for i, file := range a.Member(member).Elements() {
-			if file.Kind() == value.StringKind && file.Path() != others[i].Path() {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (m *merger) mergeMetadata(earlier value.Value, node source.Node) value.Value {

@@ -7,6 +7,7 @@ import (
 
 	"acsd/internal/source"
 	"acsd/internal/value"
+	"acsd/internal/verdict"
 )
 
 const maxAnnotationsPerPoint = 16
@@ -92,7 +93,11 @@ func (m *merger) path(node source.Node, roots ...value.Root) value.Path {
 	if m.problems.Add(node.Required(value.StringKind)) {
 		return value.Path{}
 	}
-	path, err := value.ParsePath(node.Str())
+	text := node.Str()
+	if m.singles[versionMember].Str() == verdict.Version04 {
+		text = value.RespellTarget(text)
+	}
+	path, err := value.ParsePath(text)
 	if err != nil {
 		m.problems.Add(node.Errorf("%v", err))
 	} else if !slices.Contains(roots, path.Root) {
@@ -101,11 +106,11 @@ func (m *merger) path(node source.Node, roots ...value.Root) value.Path {
 	return path
 }
 
-func defined(at source.Node, name, section string, among definitions) error {
+func defined(at source.Node, name, group string, among definitions) error {
 	if _, ok := among[name]; ok {
 		return nil
 	}
-	return at.Errorf("%q is not defined under %s%s", name, section, source.Suggest(name, slices.Sorted(maps.Keys(among))))
+	return at.Errorf("%q is not defined under %s%s", name, group, source.Suggest(name, slices.Sorted(maps.Keys(among))))
 }
 
 func (m *merger) checkApproval(approval source.Node) {
@@ -121,7 +126,7 @@ func (m *merger) checkApproval(approval source.Node) {
 		m.problems.Add(onTimeout.OneOf("deny", "allow", "suspend"))
 	}
 	resolvers := definitions{}
-	m.defineAll(resolvers, approval.Member("resolvers"))
+	m.defineAll(resolvers, approval.Member("resolvers"), nil)
 	for _, resolver := range resolvers {
 		m.problems.Add(resolver.Member("type").Required(value.StringKind))
 	}

@@ -95,7 +95,11 @@ func (n Node) File() string {
 }
 
 // Path returns the name in the [Tree] that the string n gives, which is relative to n's own file.
+// In a remote document it is a name that no Tree can read.
 func (n Node) Path() string {
+	if n.Remote() {
+		return "\x00"
+	}
 	if filepath.IsAbs(n.Str()) {
 		return filepath.ToSlash(filepath.Clean(n.Str()))
 	}

@@ -55,6 +55,14 @@ func ParsePath(text string) (Path, error) {
 	return p, nil
 }
 
+// RespellTarget returns a path of ACS 0.4, which writes $target for $policy_target, as [ParsePath] reads it.
+func RespellTarget(text string) string {
+	if rest, ok := strings.CutPrefix(text, "$target"); ok {
+		return string(PolicyTarget) + rest
+	}
+	return text
+}
+
 // parseStep returns the step that s starts with and its length, which is 0 if there is none.
 func parseStep(s string) (Value, int) {
 	switch {

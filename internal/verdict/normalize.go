@@ -6,7 +6,9 @@ const maxEvidenceBytes = 4096
 
 // Normalize turns a policy's output, as pure JSON, into a verdict (section 13).
 // As in the reference runtime, null members count as absent and unknown ones are dropped.
-func Normalize(output value.Value) (Verdict, error) {
+func Normalize(output value.Value) (Verdict, error) { return normalize(output, maxEvidenceBytes) }
+
+func normalize(output value.Value, evidenceBytes int) (Verdict, error) {
 	if problem := malformed(output); problem != "" {
 		return Verdict{}, PolicyOutputInvalid.Errorf("the policy's output is not a verdict: %s", problem)
 	}
@@ -18,7 +20,7 @@ func Normalize(output value.Value) (Verdict, error) {
 		ResultLabels: output.Get("result_labels"),
 	}
 	var err error
-	if v.Evidence, err = evidence(output.Get("evidence")); err != nil {
+	if v.Evidence, err = evidence(output.Get("evidence"), evidenceBytes); err != nil {
 		return Verdict{}, err
 	}
 	if decision == Transform {
@@ -51,7 +53,7 @@ func malformed(output value.Value) string {
 	return ""
 }
 
-func evidence(given value.Value) (value.Value, error) {
+func evidence(given value.Value, maxBytes int) (value.Value, error) {
 	if !given.Present() {
 		return value.Value{}, nil
 	}
@@ -68,7 +70,7 @@ func evidence(given value.Value) (value.Value, error) {
 	if pointers.Len() > 0 {
 		kept = append(kept, value.Field("verification_pointers", pointers))
 	}
-	result, err := value.ToJSON(value.SortedObject(kept), maxEvidenceBytes)
+	result, err := value.ToJSON(value.SortedObject(kept), maxBytes)
 	if err != nil {
 		return value.Value{}, PolicyOutputInvalid.Errorf("evidence: %w", err)
 	}

@@ -41,7 +41,14 @@ type Verdict struct {
 	Replacement  Replacement // set when Decision is Transform
 	Evidence     value.Value // an object, or undefined
 	ResultLabels value.Value // an array of strings, or undefined
+
+	// What ACS 0.4 adds. Only its own wire format carries them.
+	Warnings []Warning
+	Approval value.Value // an object, or undefined
 }
+
+// Warning is a concern that does not stop the action.
+type Warning struct{ Reason, Message string }
 
 // Replacement is the body of a transform verdict.
 type Replacement struct {

@@ -1,6 +1,7 @@
 package rego
 
 import (
+	"context"
 	"path"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/bundle"
 
+	"acsd/internal/fetch"
 	"acsd/internal/source"
 	"acsd/internal/value"
 )
@@ -99,6 +101,22 @@ func (g *gatherer) addBundle(files *source.Tree, dir string) error {
 		}
 	}
 	return nil
+}
+
+// addRemoteBundle downloads the archive that a bundle_url pins.
+func (g *gatherer) addRemoteBundle(ctx context.Context, files *source.Tree, client fetch.Client, node source.Node) error {
+	reference, err := fetch.ReadPinned(node)
+	if err != nil {
+		return err
+	}
+	archive, err := client.Load(ctx, files, reference, source.MaxFileBytes)
+	if err == nil {
+		files, err = source.Unpack(fetch.Display(reference.URL), archive)
+	}
+	if err == nil {
+		err = g.addBundle(files, ".")
+	}
+	return node.Locate(err)
 }
 
 func (g *gatherer) bundleManifest(files *source.Tree, name string) (manifest bundle.Manifest) {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"acsd/internal/dispatcher"
+	"acsd/internal/fetch"
 	"acsd/internal/source"
 	"acsd/internal/value"
 )
@@ -17,6 +18,8 @@ import (
 type Options struct {
 	// Library holds the modules of data.acsd, which any policy may import.
 	Library fs.FS
+	// Client downloads each bundle_url.
+	Client fetch.Client
 	// MemoryBudget is how many bytes one evaluation may allocate.
 	MemoryBudget int
 	// Lenient restores OPA's behaviour: a failing builtin is undefined, and any two values can be ordered.
@@ -56,7 +59,7 @@ func (c *Compiler) Compile(ctx context.Context, spec dispatcher.Spec) (dispatche
 	if spec.Inline && len(problems) > 0 {
 		return nil, problems.Err()
 	}
-	program, err := c.program(spec)
+	program, err := c.program(ctx, spec)
 	if problems.Add(err) || query.Kind() != value.StringKind {
 		return nil, problems.Err()
 	}
@@ -83,8 +86,11 @@ func checkMembers(spec dispatcher.Spec) error {
 	}
 	refuse(spec.Definition, "belongs to a policy of type cedar", "policy_set", "policy_path", "entities_path", "schema_path")
 	refuse(spec.Binding, "belongs in the policy's definition, not in a binding", "bundle", "bundle_url")
-	refuse(spec.Definition, "is not supported; copy the bundle into the policy root", "bundle_url")
+	if spec.Definition.Get("bundle").Present() {
+		refuse(spec.Definition, "a policy has a bundle or a bundle_url, not both", "bundle_url")
+	}
 	if spec.Inline {
+		refuse(spec.Definition, "an inline manifest cannot name a URL", "bundle_url")
 		for _, in := range []source.Node{spec.Definition, spec.Binding} {
 			refuse(in, "an inline manifest cannot name a file; put the data in its bundle", "data", "data_paths")
 		}
@@ -95,8 +101,8 @@ func checkMembers(spec dispatcher.Spec) error {
 	return problems.Err()
 }
 
-func (c *Compiler) program(spec dispatcher.Spec) (*Program, error) {
-	bundle := spec.Definition.Member("bundle")
+func (c *Compiler) program(ctx context.Context, spec dispatcher.Spec) (*Program, error) {
+	bundle, remote := spec.Definition.Member("bundle"), spec.Definition.Member("bundle_url")
 	// As in the reference runtime, a binding that names any data replaces all of the definition's.
 	owner := spec.Definition
 	if spec.Binding.Get("data").Present() || spec.Binding.Get("data_paths").Present() {
@@ -106,7 +112,7 @@ func (c *Compiler) program(spec dispatcher.Spec) (*Program, error) {
 
 	var problems source.Problems
 	problems.Add(bundle.Optional(value.StringKind))
-	key := fmt.Sprintf("%t %q", bundle.Present(), bundle.Path())
+	key := fmt.Sprintf("%t %q %s", bundle.Present(), bundle.Path(), remote.Value)
 	for _, p := range paths {
 		problems.Add(p.Required(value.StringKind))
 		key += fmt.Sprintf(" %q", p.Path())
@@ -115,23 +121,21 @@ func (c *Compiler) program(spec dispatcher.Spec) (*Program, error) {
 		return nil, problems.Err()
 	}
 	if _, done := c.programs[key]; !done {
-		program, err := c.load(spec.Files, bundle, paths)
+		program, err := c.load(ctx, spec.Files, bundle, remote, paths)
 		c.programs[key] = loaded{program, err}
 	}
 	return c.programs[key].program, c.programs[key].err
 }
 
-func (c *Compiler) load(files *source.Tree, bundle source.Node, paths []source.Node) (*Program, error) {
+func (c *Compiler) load(ctx context.Context, files *source.Tree, bundle, remote source.Node, paths []source.Node) (*Program, error) {
 	g := gatherer{Sources: Sources{Data: value.Object()}}
 	if bundle.Present() {
-		if err := g.addBundle(files, bundle.Path()); err != nil {
-			g.problems.Add(bundle.Errorf("%v", err))
-		}
+		g.problems.Add(bundle.Locate(g.addBundle(files, bundle.Path())))
+	} else if remote.Present() {
+		g.problems.Add(g.addRemoteBundle(ctx, files, c.options.Client, remote))
 	}
 	for _, p := range paths {
-		if err := g.addPath(files, p.Path()); err != nil {
-			g.problems.Add(p.Errorf("%v", err))
-		}
+		g.problems.Add(p.Locate(g.addPath(files, p.Path())))
 	}
 	if len(g.problems) > 0 {
 		for _, module := range g.Modules {
