@@ -74,7 +74,9 @@ func (c Client) Do(request *http.Request, maxBytes int) (Response, error) {
 		return response, nil
 	}
 	if answer.ContentLength <= int64(maxBytes) {
-		if response.Body, err = io.ReadAll(io.LimitReader(answer.Body, int64(maxBytes)+1)); err != nil {
+		// A server may end its body cleanly when it sees that we have given up, so the context decides too.
+		response.Body, err = io.ReadAll(io.LimitReader(answer.Body, int64(maxBytes)+1))
+		if err != nil || request.Context().Err() != nil {
 			return Response{}, describe(request.Context(), err)
 		}
 	}
