@@ -16,7 +16,7 @@ func IsArchive(name string) bool {
 	return strings.HasSuffix(name, ".tar.gz") || strings.HasSuffix(name, ".tgz")
 }
 
-// Unpack returns the files of a gzipped tar archive as a sealed Tree, within the limits of any root.
+// Unpack returns the files of a gzipped tar archive as a Tree, within the limits of any root.
 func Unpack(label string, archive []byte) (*Tree, error) {
 	t := NewTree(label, nil)
 	t.dirs["."] = true
@@ -41,6 +41,12 @@ func Unpack(label string, archive []byte) (*Tree, error) {
 			return nil, err
 		}
 	}
+}
+
+// Put adds a file that is derived from the others to a Tree that nothing shares yet.
+func (t *Tree) Put(name string, content []byte) error {
+	_, err := t.add(name, bytes.NewReader(content))
+	return err
 }
 
 func (t *Tree) addEntry(header *tar.Header, content io.Reader) error {

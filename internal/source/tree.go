@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -32,6 +31,7 @@ type Tree struct {
 	files  map[string][]byte
 	dirs   map[string]bool // read whole, by Under
 	bytes  int
+	reads  Reads
 }
 
 // NewTree returns a Tree over fsys. Problems name its files below label.
@@ -55,6 +55,11 @@ func (t *Tree) Display(name string) string {
 
 // Read returns the content of a file. The caller must not change it.
 func (t *Tree) Read(name string) ([]byte, error) {
+	t.note(read{name: name})
+	return t.read(name)
+}
+
+func (t *Tree) read(name string) ([]byte, error) {
 	if data, ok := t.files[name]; ok {
 		return data, nil
 	}
@@ -98,6 +103,7 @@ func (t *Tree) Decode(name string) (Node, error) {
 
 // Under returns, in order, the policy files below a directory, or the one file that name is.
 func (t *Tree) Under(name string) ([]string, error) {
+	t.note(read{name: name, listing: true})
 	if _, ok := t.files[name]; ok {
 		return []string{name}, nil
 	}
@@ -136,7 +142,7 @@ func (t *Tree) walk(name string, depth int) error {
 	case !info.IsDir() && depth > 0 && !isPolicyFile(path.Base(name)):
 		return nil
 	case !info.IsDir():
-		_, err = t.Read(name)
+		_, err = t.read(name)
 		return err
 	case depth > maxDirDepth:
 		return t.problem(name, errors.New("is nested too deeply; do symbolic links form a loop?"))
@@ -180,7 +186,7 @@ func (t *Tree) problem(name string, err error) error {
 // Digest names the content of every file read so far.
 func (t *Tree) Digest() string {
 	sum := sha256.New()
-	for _, name := range slices.Sorted(maps.Keys(t.files)) {
+	for _, name := range t.Names() {
 		fmt.Fprintf(sum, "%q %d\n", name, len(t.files[name]))
 		sum.Write(t.files[name])
 	}
