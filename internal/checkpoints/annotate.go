@@ -61,6 +61,10 @@ func (e *evaluation) startAnnotator(ctx context.Context, i int, done chan<- anno
 		done <- annotated{output: output}
 		return nil
 	}
+	if output := e.Annotated.Get(annotation.Name); output.Defined() {
+		done <- annotated{output: output}
+		return nil
+	}
 	go func() {
 		result := annotated{err: errors.New("an annotator panicked")}
 		defer func() {

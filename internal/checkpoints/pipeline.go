@@ -16,6 +16,7 @@ type Request struct {
 	Mode        Mode
 	Snapshot    value.Value
 	Annotations value.Value // outputs of the annotators that the host runs, by name
+	Annotated   value.Value // outputs of the server's own annotators, when a request is evaluated a second time
 	Deadline    time.Time   // time spent waiting for annotators is added to it
 }
 

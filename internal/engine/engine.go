@@ -8,6 +8,7 @@ import (
 
 	"acsd/internal/checkpoints"
 	"acsd/internal/dispatcher"
+	"acsd/internal/grant"
 	"acsd/internal/store"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
@@ -25,7 +26,7 @@ type Engine struct {
 
 // New returns an Engine.
 func New(settings Settings) *Engine {
-	slots := settings.evaluations()
+	slots := settings.Evaluations()
 	return &Engine{
 		settings: settings,
 		inline:   newInlineCache(),
@@ -46,6 +47,7 @@ type Decision struct {
 	Manifest string // "" if the request named none that is loaded
 	Revision string
 	Runtime  *checkpoints.Runtime // nil if no manifest could be used
+	Grant    grant.Claims         // of the valid grant that came with the request, if any
 }
 
 // Decide answers a request from one revision. It always reaches a verdict.
@@ -60,8 +62,12 @@ func (e *Engine) Decide(ctx context.Context, revision *store.Revision, r *Reques
 		return d
 	}
 	d.Result = d.Runtime.Evaluate(ctx, checkpoints.Request{
-		Checkpoint: r.Checkpoint, Mode: r.Mode, Snapshot: r.Snapshot, Annotations: r.Annotations, Deadline: deadline,
+		Checkpoint: r.Checkpoint, Mode: r.Mode, Snapshot: r.Snapshot, Annotations: r.Annotations,
+		Annotated: r.Annotated, Deadline: deadline,
 	}, e.limits)
+	if r.Grant != "" {
+		d.honour(r.Grant)
+	}
 	if r.Express != nil && d.Err == nil {
 		if err := r.Express(&d.Result); err != nil {
 			d.Result = checkpoints.Fail(err, verdict.TransformInvalid)

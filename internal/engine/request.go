@@ -19,6 +19,8 @@ type Request struct {
 	Snapshot    value.Value
 	Annotations value.Value
 	Manifest    value.Value // a name, a whole manifest, or undefined for the default
+	Grant       string      // an approval of this action, when an escalation is resumed
+	Annotated   value.Value // outputs that the server's annotators already gave for this snapshot
 
 	Received time.Time // when the timeout began; zero means now
 
@@ -86,4 +88,17 @@ func NewRequest(checkpoint string, envelope value.Value) (Request, error) {
 		return r, nil
 	}
 	return r, verdict.RequestInvalid.Errorf("%s", problem)
+}
+
+// NewResumeRequest is [NewRequest] for an envelope that also has a grant.
+func NewResumeRequest(checkpoint string, envelope value.Value) (Request, error) {
+	grant := strings.TrimSpace(envelope.Get("grant").Str())
+	if envelope.Kind() == value.ObjectKind {
+		envelope = value.SortedObject(slices.DeleteFunc(slices.Clone(envelope.Members()), func(m value.Member) bool { return m.Key.Str() == "grant" }))
+	}
+	r, err := NewRequest(checkpoint, envelope)
+	if r.Grant = grant; err == nil && grant == "" {
+		err = verdict.RequestInvalid.Errorf("grant is required, as the string that acsd approve prints")
+	}
+	return r, err
 }
