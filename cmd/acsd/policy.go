@@ -14,6 +14,7 @@ import (
 )
 
 type policyCommands struct {
+	Init  initCommand  `cmd:"" help:"Write a starter policy, or draft one from an MCP server's tools."`
 	Check checkCommand `cmd:"" help:"Load a policy root as serve would, and print every problem."`
 	Eval  evalCommand  `cmd:"" help:"Decide snapshots from files or standard input, with no server."`
 	Test  testCommand  `cmd:"" help:"Run a policy's YAML cases and Rego tests."`

@@ -171,7 +171,9 @@ func (e *Explainer) follow(ctx context.Context, x *Explanation, policy *rego.Pol
 		x.addFault(d, again.Watched)
 	}
 	x.addFired(fired(run, d.Verdict))
-	x.addMisses(nearMisses(program, run, again))
+	if again.TryAll {
+		x.addMisses(nearMisses(program, run, again))
+	}
 	x.addPrints(run)
 	return nil
 }
