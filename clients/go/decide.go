@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Only the policy input says where in the snapshot a transformed target belongs.
@@ -40,7 +41,7 @@ func (c *Client) Decide(ctx context.Context, request Request) Result {
 // Resume asks again about an escalated request, with a grant from acsd approve.
 // The snapshot must be the one that escalated, timestamp included.
 func (c *Client) Resume(ctx context.Context, request Request, grant string) Result {
-	return c.ask(ctx, "/resume", request, grant)
+	return c.ask(ctx, "/resume", request, strings.TrimSpace(grant))
 }
 
 func (c *Client) ask(ctx context.Context, route string, request Request, grant string) Result {

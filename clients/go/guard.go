@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"strings"
 )
 
 // Guard enforces verdicts. It is a plain value: copy it to change the Host for one call.
@@ -15,7 +14,7 @@ type Guard struct {
 
 	// Approve is asked about an escalation, and may take as long as ctx allows. Without it, an escalation blocks.
 	Approve func(ctx context.Context, checkpoint Checkpoint, escalation Result) (Approval, error)
-	// Observe sees every result that the server gives, warnings and labels included.
+	// Observe sees every result, warnings and labels included.
 	Observe func(checkpoint Checkpoint, result Result)
 	// BeforeOnly saves the question after a tool has run, for a manifest that does not bind post_tool_call.
 	BeforeOnly bool
@@ -87,8 +86,8 @@ func (g Guard) escalate(ctx context.Context, step Step, request Request, escalat
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return denied(ReasonApproverFailed, "the request for approval failed", err), false
 	}
-	if grant := strings.TrimSpace(approval.Grant); grant != "" {
-		return g.observed(step, g.Client.Resume(ctx, request, grant)), false
+	if approval.Grant != "" {
+		return g.observed(step, g.Client.Resume(ctx, request, approval.Grant)), false
 	}
 	return escalation, approval.Approved
 }
@@ -171,6 +170,7 @@ func decode[T any](checkpoint Checkpoint, checked json.RawMessage) (none T, _ er
 	var v T
 	decoder := json.NewDecoder(bytes.NewReader(checked))
 	decoder.UseNumber()
+	decoder.DisallowUnknownFields() // a transform must not be dropped in silence
 	if err := decoder.Decode(&v); err != nil {
 		return none, &Blocked{checkpoint, denied(ReasonTransformInvalid, "the checked value does not fit the tool's type", err)}
 	}

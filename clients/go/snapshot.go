@@ -3,6 +3,7 @@ package acsd
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"time"
 )
 
@@ -40,18 +41,28 @@ func (c ToolCall) withArgs() ToolCall {
 type Step struct {
 	Checkpoint Checkpoint
 
-	members map[string]any
 	subject any
-	at      path // of the subject in the snapshot
+	at      []string       // where the snapshot holds the subject
+	beside  map[string]any // the other members of the object that holds it
 }
 
 func newStep(checkpoint Checkpoint, name string, subject any) Step {
-	return Step{Checkpoint: checkpoint, members: map[string]any{name: subject}, subject: subject, at: path{name}}
+	return Step{Checkpoint: checkpoint, subject: subject, at: []string{name}, beside: map[string]any{}}
 }
 
 func (s Step) with(name string, member any) Step {
-	s.members[name] = member
+	s.beside[name] = member
 	return s
+}
+
+func (s Step) members() map[string]any {
+	members, member := maps.Clone(s.beside), s.subject
+	for _, key := range slices.Backward(s.at) {
+		members[key] = member
+		member, members = members, map[string]any{}
+	}
+	members, _ = member.(map[string]any)
+	return members
 }
 
 // OnStartup is {agent}.
@@ -70,8 +81,11 @@ func AfterModel(request, response any) Step {
 
 // BeforeTool is {tool_call}. Its subject is the arguments.
 func BeforeTool(call ToolCall) Step {
-	call = call.withArgs()
-	return Step{Checkpoint: PreToolCall, members: map[string]any{"tool_call": call}, subject: call.Args, at: path{"tool_call", "args"}}
+	step := Step{Checkpoint: PreToolCall, subject: call.withArgs().Args, at: []string{"tool_call", "args"}, beside: map[string]any{"name": call.Name}}
+	if call.ID != "" {
+		return step.with("id", call.ID)
+	}
+	return step
 }
 
 // AfterTool is {tool_call, tool_result}. Its subject is the result.
@@ -109,7 +123,7 @@ func (h Host) Request(step Step) Request {
 	}
 	snapshot := map[string]any{}
 	maps.Copy(snapshot, h.Facts)
-	maps.Copy(snapshot, step.members)
+	maps.Copy(snapshot, step.members())
 	snapshot["envelope"] = envelope
 	return Request{Checkpoint: step.Checkpoint, Snapshot: snapshot, Annotations: h.Annotations}
 }

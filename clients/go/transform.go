@@ -34,11 +34,11 @@ func (s Step) Apply(result Result) (json.RawMessage, error) {
 		return nil, err
 	}
 	shared := min(len(target), len(s.at))
-	if !slices.Equal(target[:shared], s.at[:shared]) {
+	if !slices.EqualFunc(target[:shared], s.at[:shared], func(step any, key string) bool { return step == key }) {
 		return nil, errOutside
 	}
 	if len(target) <= len(s.at) {
-		return s.at[shared:].extract(input.Target.Value, result.Transformed)
+		return extract(s.at[shared:], input.Target.Value, result.Transformed)
 	}
 	subject, err := encode(s.subject)
 	if err != nil {
@@ -100,11 +100,10 @@ func (p path) replace(parent, with json.RawMessage) (_ json.RawMessage, err erro
 	return nil, errNoPlace
 }
 
-// extract returns the value at p in after, provided that nothing beside it differs from before.
+// extract returns the value below the keys in after, provided that nothing beside it differs from before.
 // The server wrote both in one form, so equal values have equal bytes.
-func (p path) extract(before, after json.RawMessage) (json.RawMessage, error) {
-	for _, step := range p {
-		key, _ := step.(string)
+func extract(keys []string, before, after json.RawMessage) (json.RawMessage, error) {
+	for _, key := range keys {
 		var was, is map[string]json.RawMessage
 		if json.Unmarshal(before, &was) != nil || json.Unmarshal(after, &is) != nil || was[key] == nil || is[key] == nil {
 			return nil, errOutside
