@@ -7,11 +7,8 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	opa "github.com/open-policy-agent/opa/v1/rego"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
-	"github.com/open-policy-agent/opa/v1/topdown"
 
-	"acsd/internal/dispatcher/rego/builtins"
+	"acsd/internal/dispatcher/rego/executor"
 	"acsd/internal/source"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
@@ -25,11 +22,14 @@ type Policy struct {
 	Options Options
 
 	reasons  map[string]bool
-	prepared opa.PreparedEvalQuery
+	compiled *executor.Program
 }
 
 // Prepare compiles a query, which must be one expression.
 func (p *Program) Prepare(ctx context.Context, query source.Node) (*Policy, error) {
+	if policy := p.policies[query.Str()]; policy != nil {
+		return policy, nil
+	}
 	body, err := ast.ParseBody(query.Str())
 	if err != nil || len(body) != 1 {
 		return nil, query.Errorf("must be one Rego expression, such as data.support.verdict")
@@ -37,27 +37,21 @@ func (p *Program) Prepare(ctx context.Context, query source.Node) (*Policy, erro
 	if err := p.checkReachable(query, body); err != nil {
 		return nil, err
 	}
-	data, err := ast.JSON(builtins.ToAST(p.Sources.Data).Value)
-	if err != nil {
+	options := executor.Options{MemoryBudget: p.options.MemoryBudget, Lenient: p.options.Lenient, Swallowed: p.options.Swallowed}
+	compiled, err := executor.Compile(ctx, p.Compiler, body, p.Sources.Data, options)
+	if _, placed := errors.AsType[source.Problems](err); placed {
 		return nil, err
-	}
-	document, _ := data.(map[string]any)
-	prepared, err := opa.New(
-		opa.Compiler(p.Compiler), opa.ParsedQuery(body), opa.Store(inmem.NewFromObject(document)),
-		opa.StrictBuiltinErrors(!p.options.Lenient), opa.GenerateJSON(func(t *ast.Term, _ *opa.EvalContext) (any, error) { return t, nil }),
-	).PrepareForEval(ctx)
-	if err != nil {
+	} else if err != nil {
 		return nil, query.Errorf("%v", located(err))
 	}
-	return &Policy{Sources: p.Sources, Query: query.Str(), Options: p.options, reasons: p.reasons, prepared: prepared}, nil
+	policy := &Policy{Sources: p.Sources, Query: query.Str(), Options: p.options, reasons: p.reasons, compiled: compiled}
+	p.policies[policy.Query] = policy
+	return policy, nil
 }
 
 // Evaluate returns the query's one result.
 func (p *Policy) Evaluate(ctx context.Context, input value.Value) (value.Value, error) {
-	results, err := p.prepared.Eval(ctx, opa.EvalParsedInput(builtins.ToAST(input).Value))
-	if failure, ok := errors.AsType[*topdown.Error](err); ok && ctx.Err() == nil {
-		return value.Value{}, verdict.PolicyInvocationFailed.Errorf("%v", problemAt(failure.Location, failure.Code))
-	}
+	results, err := p.compiled.Run(ctx, input)
 	switch {
 	case err != nil:
 		return value.Value{}, err
@@ -66,8 +60,10 @@ func (p *Policy) Evaluate(ctx context.Context, input value.Value) (value.Value, 
 	case len(results) > 1:
 		return value.Value{}, verdict.PolicyInvocationFailed.Errorf("the query %s has more than one result", p.Query)
 	}
-	result, _ := results[0].Expressions[0].Value.(*ast.Term)
-	return builtins.FromAST(result.Value), nil
+	if result := results[0].Get(executor.FirstValue); result.Defined() {
+		return result, nil
+	}
+	return value.Bool(true), nil // an expression with no value of its own, such as an assignment, has held
 }
 
 // Spells reports whether reason is a constant in the policy's Rego, data or query.

@@ -18,6 +18,7 @@ type Program struct {
 	Compiler *ast.Compiler
 	options  Options
 	reasons  map[string]bool
+	policies map[string]*Policy // by query, since checkpoints often share one
 }
 
 // NewProgram parses and checks sources.
@@ -42,7 +43,10 @@ func NewProgram(sources Sources, options Options) (*Program, error) {
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
-	return &Program{Sources: sources, Compiler: compiler, options: options, reasons: constantReasons(modules, sources.Data)}, nil
+	return &Program{
+		Sources: sources, Compiler: compiler,
+		options: options, reasons: constantReasons(modules, sources.Data), policies: map[string]*Policy{},
+	}, nil
 }
 
 // library is the modules of data.acsd that a program has not yet imported, by the name after data.acsd.
