@@ -1,6 +1,9 @@
 package value
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Get returns the member of an object with the given name, or undefined.
 func (v Value) Get(name string) Value {
@@ -24,7 +27,7 @@ func (v Value) Lookup(key Value) Value {
 			return v.Members()[i].Value
 		}
 	case ArrayKind:
-		if i, ok := key.Int64(); ok && 0 <= i && i < v.n {
+		if i, ok := key.index(); ok && 0 <= i && i < v.n {
 			return v.Items()[i]
 		}
 	case SetKind:
@@ -34,6 +37,19 @@ func (v Value) Lookup(key Value) Value {
 	default:
 	}
 	return Value{}
+}
+
+// index reads a number as OPA reads an index: 1.0 is 1, but 1e0 is not.
+func (v Value) index() (int64, bool) {
+	if i, ok := v.Int64(); ok {
+		return i, true
+	}
+	whole, fraction, _ := strings.Cut(v.Text(), ".")
+	if whole == "-0" {
+		whole = "0"
+	}
+	i, ok := smallInt(whole)
+	return i, ok && strings.Trim(fraction, "0") == ""
 }
 
 // With returns a copy of an object in which key has the given value.

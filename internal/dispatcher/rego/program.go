@@ -9,6 +9,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"acsd/internal/source"
+	"acsd/internal/value"
 )
 
 // Program is Rego that has passed OPA's checks, with its data. It lives only
@@ -39,7 +40,7 @@ func NewProgram(sources Sources, options Options) (*Program, error) {
 	if len(problems) > 0 {
 		return nil, problems.Err()
 	}
-	compiler := ast.NewCompiler().SetErrorLimit(0)
+	compiler := ast.NewCompiler().SetErrorLimit(0).WithPathConflictsCheck(occupied(sources.Data))
 	if compiler.Compile(modules); compiler.Failed() {
 		return nil, located(compiler.Errors)
 	}
@@ -47,6 +48,20 @@ func NewProgram(sources Sources, options Options) (*Program, error) {
 		Sources: sources, Compiler: compiler,
 		options: options, reasons: constantReasons(modules, sources.Data), policies: map[string]*Policy{},
 	}, nil
+}
+
+// occupied reports whether data leaves no room for a rule at a path.
+func occupied(data value.Value) func([]string) (bool, error) {
+	return func(path []string) (bool, error) {
+		at := data
+		for _, key := range path {
+			if at.Kind() != value.ObjectKind {
+				break
+			}
+			at = at.Get(key)
+		}
+		return at.Defined(), nil
+	}
 }
 
 // library is the modules of data.acsd that a program has not yet imported, by the name after data.acsd.

@@ -83,6 +83,9 @@ func (c *compiler) call(s *ir.CallStmt) (defined bool) {
 }
 
 func (c *compiler) callRule(t *template, args []fact) (fact, bool) {
+	if len(args) != len(t.Params) { // a reference such as data.p[x] has met a function, which is no document
+		return fact{}, false
+	}
 	v := c.variant(t, args)
 	if p := v.aliased(); p != nil {
 		alias := fact{register: p.register, path: p}

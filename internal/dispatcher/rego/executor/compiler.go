@@ -160,11 +160,15 @@ func (c *compiler) closed(start mark) bool {
 // depend on no request it runs them now, and takes them back. Steps that end in
 // an error stay, to raise it if a request reaches them.
 func (c *compiler) fold(start mark, result register) (f fact, defined bool) {
-	if !c.closed(start) || c.folder.try(func() { defined = c.folder.run(c.steps[start.steps:]) }) != nil {
+	if !c.closed(start) {
+		return fact{register: result}, true
+	}
+	if c.folder.try(func() { defined = c.folder.run(c.steps[start.steps:]) }) != nil {
+		clear(c.folder.builders) // they may be half full
 		return fact{register: result}, true
 	}
 	c.steps, c.reads, c.begun, c.lastNeed = c.steps[:start.steps], c.reads[:start.reads], start.begun, nil
-	return known(c.folder.registers[result]), defined
+	return fact{constant: c.folder.registers[result], register: never}, defined
 }
 
 func (c *compiler) emit(s step) {

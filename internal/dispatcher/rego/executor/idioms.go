@@ -33,7 +33,10 @@ func (c *compiler) idiom(blocks []*ir.Block, rest []ir.Stmt) (holds, matched boo
 		return false, false
 	}
 	try := blocks[0].Stmts[:len(blocks[0].Stmts)-1]
-	if choice, ok := firstOf[*ir.BlockStmt](try); ok && jump.Index == 2 {
+	if choice, ok := firstOf[*ir.BlockStmt](try); ok {
+		if jump.Index == 1 {
+			return false, false // a plain block, which begins with an idiom
+		}
 		return c.callDynamic(choice.Blocks[0].Stmts, choice.Blocks[1].Stmts) && c.statements(rest), true
 	}
 	if domain, ok := firstOf[*ir.IsArrayStmt](try); ok { // every takes only a collection

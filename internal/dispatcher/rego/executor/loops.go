@@ -42,7 +42,7 @@ func (c *compiler) stopLoops(from int, stop register) {
 // looping compiles the inside of a loop, and returns the register that ends it.
 func (c *compiler) looping(compile func()) register {
 	l := &loop{stop: never}
-	c.loops = append(c.loops, l)
+	c.loops, c.begun = append(c.loops, l), true
 	compile()
 	c.loops = c.loops[:len(c.loops)-1]
 	return l.stop

@@ -80,8 +80,8 @@ func (m *machine) try(work func()) (err error) {
 		case nil:
 		case abort:
 			err = stop.err
-		default:
-			panic(stop)
+		default: // what it says could quote the snapshot, and at load nothing else would catch it
+			err = errors.New("the evaluation panicked")
 		}
 	}()
 	work()

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/ir"
@@ -27,8 +28,69 @@ func (target) PrepareForEval(ctx context.Context, policy *ir.Policy, _ ...rego.P
 }
 
 func plan(ctx context.Context, modules *ast.Compiler, query ast.Body) (*ir.Policy, error) {
+	view, fix := *modules, mender{modules}
+	view.Modules = make(map[string]*ast.Module, len(modules.Modules))
+	for name, module := range modules.Modules {
+		view.Modules[name] = fix.module(module)
+	}
+	query = query.Copy()
+	ast.WalkExprs(query, fix.expression)
 	var policy ir.Policy
-	_, err := rego.New(rego.Target(targetName), rego.Compiler(modules), rego.ParsedQuery(query)).
+	_, err := rego.New(rego.Target(targetName), rego.Compiler(&view), rego.ParsedQuery(query)).
 		PrepareForEval(context.WithValue(ctx, target{}, &policy))
 	return &policy, err
+}
+
+// mender respells, in a copy, the few forms that the planner gets wrong as others that mean the same.
+type mender struct{ *ast.Compiler }
+
+func (fix mender) module(module *ast.Module) *ast.Module {
+	if len(module.Rules) == 0 {
+		// data.p[x] would miss an empty package. A function is no part of a package's document.
+		module = module.Copy()
+		module.Rules = []*ast.Rule{ast.MustParseRule("_nothing(x) if false")}
+		module.Rules[0].Module = module
+		return module
+	}
+	broken := false
+	ast.WalkExprs(module, func(e *ast.Expr) bool {
+		broken = broken || negatesSearch(e) || !slices.IsSortedFunc(e.With, fix.documentsFirst)
+		return broken
+	})
+	if broken {
+		module = module.Copy()
+		ast.WalkExprs(module, fix.expression)
+	}
+	return module
+}
+
+func (fix mender) expression(e *ast.Expr) (skipChildren bool) {
+	slices.SortStableFunc(e.With, fix.documentsFirst)
+	if negatesSearch(e) {
+		e.Negated = false
+		e.Terms = &ast.Not{Body: ast.NewBody(e.NoWith()), Location: e.Location}
+	}
+	return false
+}
+
+// negatesSearch finds `not data.p[x]`. Its plan is a loop, and the planner takes the end of the loop for success.
+func negatesSearch(e *ast.Expr) (found bool) {
+	if e.Negated {
+		ast.WalkRefs(e, func(ref ast.Ref) bool {
+			found = found || ref.HasPrefix(ast.DefaultRootRef) && !ref.IsGround()
+			return found
+		})
+	}
+	return found
+}
+
+// documentsFirst orders the modifiers of with. The planner replaces the wrong document after a function.
+func (fix mender) documentsFirst(a, b *ast.With) int {
+	rank := func(w *ast.With) int {
+		if ref, _ := w.Target.Value.(ast.Ref); ref.HasPrefix(ast.InputRootRef) || ref.HasPrefix(ast.DefaultRootRef) && fix.GetArity(ref) <= 0 {
+			return 0
+		}
+		return 1
+	}
+	return rank(a) - rank(b)
 }

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/open-policy-agent/opa/v1/ir"
 
@@ -38,9 +39,9 @@ func (c *compiler) statement(stmt ir.Stmt) bool {
 	case *ir.NotEqualStmt:
 		return c.notEqual(c.operand(s.A), c.operand(s.B))
 	case *ir.IsArrayStmt:
-		return c.isKind(c.operand(s.Source), value.ArrayKind, value.ArrayKind)
+		return c.destructure(s.Source, value.ArrayKind)
 	case *ir.IsObjectStmt:
-		return c.isKind(c.operand(s.Source), value.ObjectKind, value.ObjectKind)
+		return c.destructure(s.Source, value.ObjectKind)
 	case *ir.IsDefinedStmt:
 		return c.defined(c.local(s.Source), true)
 	case *ir.IsUndefinedStmt:
@@ -110,7 +111,7 @@ func (c *compiler) assign(target ir.Local, f fact) {
 		c.raise(raised)
 		return
 	}
-	f.stored = false
+	f.stored, f.spelled = false, f.spelled && !f.known()
 	c.locals[target] = f
 }
 
@@ -149,23 +150,21 @@ func (c *compiler) lookup(in, key fact, required bool) (fact, bool) {
 			return func(m *machine) bool { return m.bind(result, m.lookup(m.registers[in], m.registers[key])) }
 		}
 	})
-	if !found.known() && found.register == inputRegister {
-		found.register = never // folded, and undefined
-	}
 	found.stored = stored
 	return found, defined
 }
 
 // lookupStored follows OPA's store, whose paths are text: 1 finds the key "1", and "1" the second element.
 func lookupStored(in, key value.Value) value.Value {
-	switch {
-	case in.Kind() == value.ObjectKind && key.Kind() == value.NumberKind:
+	if key.Kind() == value.NumberKind {
 		return in.Get(key.Text())
-	case in.Kind() == value.ArrayKind && key.Kind() == value.StringKind:
-		return in.Lookup(value.Number(key.Str()))
-	default:
-		return value.Value{}
 	}
+	if in.Kind() == value.ArrayKind && key.Size() <= small {
+		if i, err := strconv.ParseInt(key.Str(), 10, 64); err == nil {
+			return in.Lookup(value.Int(i))
+		}
+	}
+	return value.Value{}
 }
 
 func (c *compiler) equal(a, b fact) bool {
@@ -178,12 +177,23 @@ func (c *compiler) equal(a, b fact) bool {
 }
 
 func (c *compiler) notEqual(a, b fact) bool {
+	b.spelled = b.spelled && value.Equal(b.constant, value.Bool(false)) // OPA indexes a bare reference, and not !=
 	if c.guard(a, b, guard{}) {
 		return true
 	}
 	return c.test(a, b, func(a, b register) step {
 		return func(m *machine) bool { return !m.equal(m.registers[a], m.registers[b]) }
 	})
+}
+
+// destructure begins to match a value with a pattern such as [x, y].
+func (c *compiler) destructure(op ir.Operand, kind value.Kind) bool {
+	f := c.operand(op)
+	if l, ok := op.Value.(ir.Local); ok {
+		f.spelled = false // no part of a pattern is a path that the rule spells out
+		c.locals[l] = f
+	}
+	return c.isKind(f, kind, kind)
 }
 
 func (c *compiler) isKind(f fact, first, last value.Kind) bool {

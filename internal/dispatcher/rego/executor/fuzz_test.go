@@ -1,0 +1,209 @@
+package executor_test
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/rego"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+
+	"acsd/internal/dispatcher/rego/builtins"
+	"acsd/internal/dispatcher/rego/executor"
+	"acsd/internal/value"
+)
+
+const budget = 128 << 20
+
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	return ast.CapabilitiesForThisVersion(ast.CapabilitiesExperimentalKeywords(true))
+})
+
+// FuzzExecutor compares the executor with OPA's interpreter on the policy and inputs that a seed generates.
+func FuzzExecutor(f *testing.F) {
+	f.Add(uint64(0))
+	f.Fuzz(func(t *testing.T, seed uint64) { differ(t, seed, tally{}) })
+}
+
+func TestAgreesWithInterpreter(t *testing.T) {
+	seen := tally{}
+	for seed := range uint64(seeds()) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { differ(t, seed, seen) })
+	}
+	t.Log(seen)
+	for _, kind := range []string{"value", "undefined", "error"} {
+		if seen[kind] < 200 {
+			t.Errorf("the generator is too narrow: only %d evaluations gave %s", seen[kind], kind)
+		}
+	}
+}
+
+type tally map[string]int
+
+// outcome is what a query came to.
+type outcome struct {
+	result value.Value
+	err    error
+}
+
+func (o outcome) kind() string {
+	switch {
+	case o.err != nil:
+		return "error"
+	case o.result.Defined():
+		return "value"
+	default:
+		return "undefined"
+	}
+}
+
+func (o outcome) String() string { return fmt.Sprint(o.kind(), " ", builtins.ToAST(o.result), " ", o.err) }
+
+func (o outcome) same(p outcome) bool { return o.kind() == p.kind() && value.Equal(o.result, p.result) }
+
+// trial is a policy with what to ask of it.
+type trial struct {
+	policy, data      string
+	queries, partials []string
+	inputs            []string
+	lenient           bool
+}
+
+func differ(t *testing.T, seed uint64, seen tally) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	for valid := false; !valid; { // OPA's type checker refuses many
+		g := &generator{Rand: random}
+		policy, data := g.policy()
+		tr := trial{policy: policy, data: data, queries: g.queries, partials: g.partials, lenient: g.oneIn(2)}
+		for range 6 {
+			tr.inputs = append(tr.inputs, g.input())
+		}
+		var difference string
+		if difference, valid = tr.run(t, seen); difference != "" {
+			tr.shrink(t)
+			difference, _ = tr.run(t, seen)
+			t.Fatalf("%s\ndata %s, lenient %t\n%s", tr.policy, data, tr.lenient, difference)
+		}
+	}
+}
+
+// shrink drops the lines and expressions without which the difference remains.
+func (tr *trial) shrink(t *testing.T) {
+	for _, part := range []string{`(?m)^.*\n`, `(?m)^(r|default).*\n`, `; [^;\n]*`, `; [^;\n}]*`, `[^{;\n]*; `, ` with \S+ as \w+`, `(?m)^.*\n`} {
+		for _, at := range slices.Backward(regexp.MustCompile(part).FindAllStringIndex(tr.policy, -1)) {
+			smaller := *tr
+			smaller.policy = tr.policy[:at[0]] + tr.policy[at[1]:]
+			if difference, _ := smaller.run(t, tally{}); difference != "" {
+				*tr = smaller
+			}
+		}
+	}
+}
+
+// run returns the first difference between the executor and the interpreter.
+func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
+	compiler, err := check(strings.Split(tr.policy, "package ")[1:], "package ")
+	if err != nil {
+		return "", false
+	}
+	ctx := t.Context()
+	o := oracle{compiler: compiler, data: parse(t, tr.data), lenient: tr.lenient, prepared: map[string]rego.PreparedEvalQuery{}}
+	for _, query := range tr.queries {
+		if _, err := o.prepare(ctx, query); err != nil {
+			continue // a type error
+		}
+		program, err := executor.Compile(ctx, compiler, ast.MustParseBody(query), o.data, executor.Options{MemoryBudget: budget, Lenient: tr.lenient})
+		if err != nil {
+			return fmt.Sprintf("%s: %v", query, err), true
+		}
+		for _, text := range tr.inputs {
+			input := parse(t, text)
+			got, want := run(ctx, program, input), o.eval(ctx, query, input)
+			switch {
+			case got.same(want):
+				seen[got.kind()]++
+			case got.same(o.eval(ctx, query, input, exhaustively...)):
+				seen["as the interpreter without its index and early exit"]++
+			case got.err != nil && o.anyFails(ctx, tr.partials, input):
+				seen["an error in a part of a rule that the interpreter skips"]++
+			default:
+				return fmt.Sprintf("%s of %v\ngot  %v\nwant %v", query, input, got, want), true
+			}
+		}
+	}
+	return "", true
+}
+
+// check compiles modules as far as OPA does.
+func check(texts []string, prefix string) (*ast.Compiler, error) {
+	modules := map[string]string{}
+	for i, text := range texts {
+		modules[fmt.Sprintf("test-%d.rego", i)] = prefix + text
+	}
+	return ast.CompileModulesWithOpt(modules, ast.CompileOpts{ParserOptions: ast.ParserOptions{Capabilities: capabilities()}})
+}
+
+var exhaustively = []rego.EvalOption{rego.EvalRuleIndexing(false), rego.EvalEarlyExit(false)}
+
+func run(ctx context.Context, program *executor.Program, input value.Value) outcome {
+	results, err := program.Run(ctx, input)
+	if len(results) == 0 {
+		return outcome{err: err}
+	}
+	return outcome{result: results[0].Get(executor.FirstValue)}
+}
+
+// oracle is OPA's interpreter.
+type oracle struct {
+	compiler *ast.Compiler
+	data     value.Value
+	lenient  bool
+	prepared map[string]rego.PreparedEvalQuery
+}
+
+func (o *oracle) prepare(ctx context.Context, query string) (rego.PreparedEvalQuery, error) {
+	if prepared, done := o.prepared[query]; done {
+		return prepared, nil
+	}
+	data, _ := ast.JSON(builtins.ToAST(o.data).Value)
+	prepared, err := rego.New(
+		rego.Compiler(o.compiler), rego.Query(query), rego.Store(inmem.NewFromObject(data.(map[string]any))), rego.StrictBuiltinErrors(!o.lenient),
+		rego.GenerateJSON(func(t *ast.Term, _ *rego.EvalContext) (any, error) { return t, nil }),
+	).PrepareForEval(ctx)
+	if err == nil {
+		o.prepared[query] = prepared
+	}
+	return prepared, err
+}
+
+func (o *oracle) eval(ctx context.Context, query string, input value.Value, options ...rego.EvalOption) outcome {
+	prepared, err := o.prepare(ctx, query)
+	if err != nil {
+		return outcome{err: err}
+	}
+	//STRICT
+	results, err := prepared.Eval(ctx, append(options, rego.EvalParsedInput(builtins.ToAST(input).Value))...)
+	if len(results) == 0 {
+		return outcome{err: err}
+	}
+	return outcome{result: builtins.FromAST(results[0].Expressions[0].Value.(*ast.Term).Value)}
+}
+
+func (o *oracle) anyFails(ctx context.Context, queries []string, input value.Value) bool {
+	return slices.ContainsFunc(queries, func(query string) bool { return o.eval(ctx, query, input, exhaustively...).err != nil })
+}
+
+func parse(t testing.TB, text string) value.Value {
+	t.Helper()
+	v, err := value.Parse([]byte(text))
+	if err != nil {
+		t.Fatal(text, err)
+	}
+	return v
+}
