@@ -3,8 +3,8 @@ package executor_test
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -63,16 +63,18 @@ func (o outcome) kind() string {
 	}
 }
 
-func (o outcome) String() string { return fmt.Sprint(o.kind(), " ", builtins.ToAST(o.result), " ", o.err) }
+func (o outcome) String() string {
+	return fmt.Sprint(o.kind(), " ", builtins.ToAST(o.result), " ", o.err)
+}
 
 func (o outcome) same(p outcome) bool { return o.kind() == p.kind() && value.Equal(o.result, p.result) }
 
 // trial is a policy with what to ask of it.
 type trial struct {
-	policy, data      string
-	queries, partials []string
-	inputs            []string
-	lenient           bool
+	policy, data       string
+	queries, documents []string
+	inputs             []string
+	lenient            bool
 }
 
 func differ(t *testing.T, seed uint64, seen tally) {
@@ -80,7 +82,7 @@ func differ(t *testing.T, seed uint64, seen tally) {
 	for valid := false; !valid; { // OPA's type checker refuses many
 		g := &generator{Rand: random}
 		policy, data := g.policy()
-		tr := trial{policy: policy, data: data, queries: g.queries, partials: g.partials, lenient: g.oneIn(2)}
+		tr := trial{policy: policy, data: data, queries: g.queries, documents: g.documents, lenient: g.oneIn(2)}
 		for range 6 {
 			tr.inputs = append(tr.inputs, g.input())
 		}
@@ -130,14 +132,54 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 				seen[got.kind()]++
 			case got.same(o.eval(ctx, query, input, exhaustively...)):
 				seen["as the interpreter without its index and early exit"]++
-			case got.err != nil && o.anyFails(ctx, tr.partials, input):
-				seen["an error in a part of a rule that the interpreter skips"]++
+			case got.err != nil && o.anyFails(ctx, tr.documents, input):
+				seen["an error of a rule that the interpreter evaluates only in part"]++
+			case want.err != nil && got.same(tr.guardsFirst(t).eval(ctx, query, input)):
+				seen["no error, from a body that a test of the input rules out"]++
 			default:
 				return fmt.Sprintf("%s of %v\ngot  %v\nwant %v", query, input, got, want), true
 			}
 		}
 	}
 	return "", true
+}
+
+// guardsFirst returns the interpreter, on the policy with each body's plain tests of the input moved to its start.
+func (tr *trial) guardsFirst(t *testing.T) *oracle {
+	compiler, _ := check(strings.Split(tr.policy, "package ")[1:], "package ")
+	for _, module := range compiler.Modules {
+		ast.WalkRules(module, func(rule *ast.Rule) bool {
+			var guards, rest ast.Body
+			bound := ast.NewVarSet(ast.InputRootDocument.Value.(ast.Var))
+			bound.Update(rule.Head.Args.Vars())
+			for _, e := range rule.Body {
+				if isGuard(e, bound) {
+					guards = append(guards, e)
+					bound.Update(e.Vars(ast.VarVisitorParams{SkipRefCallHead: true}))
+				} else {
+					rest = append(rest, e)
+				}
+			}
+			rule.Body = append(guards, rest...)
+			return false
+		})
+	}
+	return &oracle{compiler: compiler, data: parse(t, tr.data), lenient: tr.lenient, prepared: map[string]rego.PreparedEvalQuery{}}
+}
+
+func isGuard(e *ast.Expr, bound ast.VarSet) bool {
+	plain := func(t *ast.Term) bool { return t.Vars().DiffCount(bound) == 0 && !ast.ContainsClosures(t) }
+	switch term, bare := e.Terms.(*ast.Term); {
+	case e.Negated:
+		return false
+	case e.IsEquality():
+		_, assigns := e.Operand(0).Value.(ast.Var)
+		return plain(e.Operand(1)) && (assigns || plain(e.Operand(0)))
+	case e.IsCall():
+		return e.Operator().String() == ast.Member.Name && len(e.Operands()) == 2 && plain(e.Operand(0)) && plain(e.Operand(1))
+	default:
+		return bare && plain(term)
+	}
 }
 
 // check compiles modules as far as OPA does.

@@ -15,7 +15,6 @@ type generator struct {
 	fresh     int
 	documents []string // references to the rules so far
 	functions []string // of one argument
-	partials  []string // rules that the interpreter may evaluate only in part
 	queries   []string
 }
 
@@ -230,11 +229,9 @@ func (g *generator) rule(pkg, name string) string {
 		text = many(1, " := @T") + g.repeat(1, 2, "", func() string { return g.definition(" else := @T") })
 	case 4, 5:
 		text = many(8, " contains @T", " contains @A")
-		g.partials = append(g.partials, ref)
 	case 6:
 		text = g.pick(many(3, "[@A] := @T", "[@A] := @S", "[1] := @S"), many(3, "[@A][@A] := @S", "[@A].a := @S", ".a[@A] := @S", ".b.c := @S", "[@A] := @J"),
 			many(3, "[@A] contains @A", ".a contains @S", "[@A].b contains @A"))
-		g.partials = append(g.partials, ref)
 	default:
 		text = g.repeat(1, 2, "\n", func() string {
 			if g.oneIn(4) {

@@ -54,7 +54,7 @@ func (fix mender) module(module *ast.Module) *ast.Module {
 	}
 	broken := false
 	ast.WalkExprs(module, func(e *ast.Expr) bool {
-		broken = broken || negatesSearch(e) || !slices.IsSortedFunc(e.With, fix.documentsFirst)
+		broken = broken || negatesSearch(e) || unifiesBackwards(e) || !slices.IsSortedFunc(e.With, fix.documentsFirst)
 		return broken
 	})
 	if broken {
@@ -66,6 +66,9 @@ func (fix mender) module(module *ast.Module) *ast.Module {
 
 func (fix mender) expression(e *ast.Expr) (skipChildren bool) {
 	slices.SortStableFunc(e.With, fix.documentsFirst)
+	if unifiesBackwards(e) {
+		e.Terms = ast.Equality.Expr(e.Operand(1), e.Operand(0)).Terms
+	}
 	if negatesSearch(e) {
 		e.Negated = false
 		e.Terms = &ast.Not{Body: ast.NewBody(e.NoWith()), Location: e.Location}
@@ -82,6 +85,20 @@ func negatesSearch(e *ast.Expr) (found bool) {
 		})
 	}
 	return found
+}
+
+// unifiesBackwards finds `{"a": 1} == {k: v | ...}` and the like, which are planned only the other way round.
+func unifiesBackwards(e *ast.Expr) bool {
+	if !e.IsEquality() {
+		return false
+	}
+	switch e.Operand(0).Value.(type) {
+	case *ast.Array, ast.Object:
+		_, isSet := e.Operand(1).Value.(ast.Set)
+		return isSet || ast.IsScalar(e.Operand(1).Value) || ast.IsComprehension(e.Operand(1).Value)
+	default:
+		return false
+	}
 }
 
 // documentsFirst orders the modifiers of with. The planner replaces the wrong document after a function.

@@ -177,7 +177,7 @@ func (c *compiler) equal(a, b fact) bool {
 }
 
 func (c *compiler) notEqual(a, b fact) bool {
-	b.spelled = b.spelled && value.Equal(b.constant, value.Bool(false)) // OPA indexes a bare reference, and not !=
+	b.spelled = false // OPA's index knows nothing of inequality
 	if c.guard(a, b, guard{}) {
 		return true
 	}
