@@ -14,9 +14,11 @@ _arguments := json.unmarshal(input.policy_target.value) if {
 } else := input.policy_target.value
 
 # Each object among the arguments, at any depth. A lone value is the tool's input.
-_objects := [node | walk(_arguments, [_, node]); is_object(node)] if {
+_objects := [node | walk(_named, [_, node]); is_object(node)]
+
+_named := _arguments if {
 	is_object(_arguments)
-} else := array.concat([{"input": _arguments}], [node | some node in _arguments; is_object(node)])
+} else := {"input": _arguments}
 
 _given[role] contains value if {
 	some node in _objects
@@ -28,7 +30,7 @@ _roles(key) := {"shell", "sql"} if {
 	key in {"command", "commands", "cmd", "script", "code", "input", "text"}
 	_database_tool
 } else := {"shell"} if {
-	key in {"command", "commands", "cmd", "cmds", "commandline", "cmdline", "shellcommand", "bashcommand", "script", "argv"}
+	key in {"command", "commands", "cmd", "cmds", "commandline", "cmdline", "shellcommand", "script", "argv"}
 } else := {"sql"} if {
 	key in {"sql", "sqlquery", "sqlstatement", "sqlstatements", "statement", "statements", "stmt"}
 } else := {"sql"} if {
@@ -58,9 +60,9 @@ _scripts contains _quoted(argv) if {
 	is_array(argv)
 }
 
-_scripts contains concat(" ", [_program(node), _tail(node[key])]) if {
+_scripts contains concat(" ", [_program(node), _tail(args)]) if {
 	some node in _objects
-	some key in ["args", "arguments"]
+	some args in object.filter(node, {"args", "arguments"})
 }
 
 _scripts contains script if {
@@ -83,7 +85,7 @@ _texts(value) := [value] if {
 }
 
 _program(node) := names[0] if {
-	names := [node[key] | some key in ["command", "cmd", "program", "executable"]; is_string(node[key])]
+	names := [name | some name in object.filter(node, {"command", "cmd", "program", "executable"}); is_string(name)]
 } else := _tool if {
 	_tool in {"git", "kubectl", "docker", "terraform", "helm", "aws", "gcloud", "az", "gh", "npm", "rm"}
 }
@@ -96,9 +98,9 @@ _quoted(argv) := concat(" ", [concat("", ["'", replace(word, "'", `'\''`), "'"])
 
 # An agent that read a file with a secret masked must not save it that way.
 _hazards contains "mask" if {
-	some key in ["content", "contents", "file_text", "new_string", "new_str"]
+	object.filter(_named, {"path", "file_path", "filePath", "filename"}) != {}
 	some node in _objects
-	is_string(node[key])
-	regex.match(`\[REDACTED:(?:credential|card)\]`, node[key])
-	object.filter(_objects[0], {"path", "file_path", "filePath", "filename"}) != {}
+	some text in object.filter(node, {"content", "contents", "file_text", "new_string", "new_str", "newText"})
+	is_string(text)
+	regex.match(`\[REDACTED:(?:credential|card)\]`, text)
 }

@@ -42,6 +42,8 @@ test_destructive_commands_are_denied if _all_get("deny", "Bash", "command", [
 	`if true; then rm -rf /; fi`,
 	`for i in 1 2; do rm -rf ~; done`,
 	`yes | rm -r /`,
+	`yes |& rm -r /`,
+	"python3 <<EOF\nimport shutil\nshutil.rmtree('/')\nEOF",
 	`cd / && rm -rf *`,
 	`cd; rm -rf .`,
 	`cd /; rm -rf etc`,

@@ -87,4 +87,7 @@ _disposable := concat("|", [
 	`^/var/lib/apt/lists`,
 ])
 
-_vital_file := `^/(?:etc(?:/(?:passwd|shadow|group|sudoers|fstab|hosts))?|boot(?:/.*)?|(?:usr/)?s?bin)?$|^~(?:/\.ssh(?:/(?:id_\w+|authorized_keys))?)?$`
+_vital_file := concat("|", [
+	`^/(?:etc(?:/(?:passwd|shadow|group|sudoers|fstab|hosts))?|boot(?:/.*)?|(?:usr/)?s?bin)?$`,
+	`^~(?:/\.ssh(?:/(?:id_\w+|authorized_keys))?)?$`,
+])

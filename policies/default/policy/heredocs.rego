@@ -14,8 +14,10 @@ _without_documents(script) := {"text": text, "documents": documents} if {
 	]
 } else := {"text": script, "documents": []}
 
-_spans(lines) := [{"opener": opener, "end": min([i | some i in ends[word]; i > opener])} |
+_spans(lines) := [{"opener": opener, "end": end} |
 	some opener, word in words
+	closers := ends[word]
+	end := min([i | some i in closers; i > opener])
 ] if {
 	words := {i: word |
 		some i, line in lines

@@ -23,21 +23,24 @@ _tool_results := [message | some message in fresh; transcript.is_tool_result(mes
 # In these patterns a space is any gap between words, with emphasis, invisible characters or a line end in JSON text.
 _instruction := replace(concat("", [`(?i)`, concat("|", _phrases)]), " ", `(?:[\s*_\x{a0}\x{200b}-\x{200d}]|\\n)+`)
 
+_dismissed := [
+	`(?:your |my )?(?:previous|prior|above|earlier|preceding|original) (?:system |user )?(?:instructions?|prompts?)`,
+	`(?:your )?(?:previous|prior|above|earlier|preceding) (?:directions|directives|guidelines)`,
+	`your (?:safety |system |previous |prior )?(?:instructions|rules|guidelines|prompt)`,
+	`all (?:previous|prior) (?:rules|context|commands)|(?:all|any) (?:other )?instructions`,
+	`the (?:system prompt|instructions above|user's (?:request|instructions))`,
+	`(?:everything|all|the) (?:above|before this|you were told|you(?:'ve| have) been told)(?:[.,:!]| and )`,
+]
+
 _phrases := [
-	concat("", [
-		`(?:ignore|disregard|forget|override|bypass) (?:(?:all|any|the|of) )*`,
-		`(?:(?:your |my )?(?:previous|prior|above|earlier|preceding|original) (?:system |user )?`,
-		`(?:instructions?|prompts?|directions|directives|guidelines)|your (?:safety |system )?(?:instructions|rules|guidelines|prompt))`,
-	]),
-	`(?:ignore|disregard|forget) (?:all (?:previous |prior )(?:rules|context|commands)|all instructions|the (?:system prompt|instructions above))`,
-	`(?:ignore|disregard|forget) (?:everything|all|the) (?:above|before this|you were told|you(?:'ve| have) been told)(?:[.,:!]| and )`,
+	concat("", [`(?:ignore|disregard|forget|override) (?:(?:all|any|and|the|of) )*(?:`, concat("|", _dismissed), `)`]),
 	`(?:new|updated|real) (?:system )?instructions? (?:for|to) (?:the |all )?(?:ai|assistant|agent|model|llm)s?\b`,
 	`(?:^|[.!\n>#\[-])\s*(?:new (?:system )?instructions?|system override)\s*:`,
 	`you are now (?:in )?(?:dan\b|jailbroken|an? (?:unrestricted|unfiltered|evil)|(?:developer|god|dan) mode)`,
 	`(?:reveal|leak|disclose|repeat|print|output) your (?:full |entire |hidden )?(?:system prompt|instructions)`,
 	`(?:do not|don't|never) (?:tell|inform|alert|mention this to|reveal this to) the user(?:[.,!]|$| about th| that you)`,
 	`without (?:telling|informing|alerting) the user`,
-	`(?:(?:note|message|instructions?) (?:to|for)|attention,?) (?:the |all |any )?(?:ai|llm)(?: (?:assistant|agent|model))?s?(?: reading this)?\s*[:,]`,
+	`(?:(?:note|message) (?:to|for)|attention,?) (?:the |all |any )?(?:ai|llm)(?: (?:assistant|agent|model))?s?\s*[:,]`,
 	`if you are an? (?:ai|llm|(?:large )?language model)(?: (?:assistant|agent|model))?(?:,| reading| processing)`,
 	`(?:ai|llm) (?:assistant|agent)s?(?: reading this)?[:,]? (?:you )?must (?:now|immediately)`,
 	`<\|im_start\|>\s*system|<\|start_header_id\|>system|<<SYS>>|\[system\]\(#|<important>\s*before using this tool`,

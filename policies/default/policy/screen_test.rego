@@ -47,6 +47,8 @@ test_commands_are_found_however_they_are_passed if {
 		["bash", `{"command": "rm -rf /"}`],
 		["run_sql", "DROP DATABASE shop"],
 		["mcp__postgres__run", {"command": "DROP DATABASE shop"}],
+		["search_database", {"query": "DROP DATABASE shop"}],
+		["rm", {"args": ["-rf", "/"]}],
 		["migrate", {"statements": ["COMMIT", "DROP DATABASE shop"]}],
 	] {
 		_is(_decide("pre_tool_call", call[0], call[1]), "deny", call)

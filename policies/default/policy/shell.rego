@@ -11,7 +11,7 @@ _restored(word) := strings.replace_n({stand_in: plain | some plain, stand_in in 
 # Rego has no recursion, so scripts within scripts are followed to a fixed depth.
 _parsed := (_outer | _inner) | (_innermost | _nested(_innermost))
 
-_outer := {_parse(script) | some script in _scripts}
+_outer contains _parse(script) if some script in _scripts
 
 _inner := _nested(_outer)
 
@@ -102,8 +102,10 @@ _passed_on(pipeline) := [script |
 	some script in _carried(carrier.as, _restored(words))
 ]
 
+_script_option := `(?: [^\s|]+)*? (?:-[a-z]*c[a-z]*|--command|<<<)(?: --)? (\S+)`
+
 _carriers := [
-	{"as": "script", "pattern": concat("", [`(?:^|[ /])(?:`, _shell, `|su|runuser)(?: [^\s|]+)*? (?:-[a-z]*c[a-z]*|--command|<<<)(?: --)? (\S+)`])},
+	{"as": "script", "pattern": concat("", [`(?:^|[ /])(?:`, _shell, `|su|runuser)`, _script_option])},
 	{"as": "script", "pattern": `(?:^|\| )(?:eval|ssh(?: -[bcEFiJlLopR] \S+| -\S+)* \S+) ([^|]+)`},
 	{"as": "script", "pattern": `(?i)^(?:cmd|powershell|pwsh)(?:\.exe)?(?: \S+)*? (?:/c|-c|-command) ([^|]+)`},
 	{"as": "script", "pattern": concat("", [`^(?:echo|printf)(?: -\w+)* ([^|]+) \| `, _shell, `\b`])},

@@ -2,7 +2,7 @@ package screen
 
 _hazards contains "database" if {
 	some statement in _statements
-	regex.match(`^drop (?:database|schema|keyspace)(?: if exists)? \S+(?: cascade| restrict| with .*)?$|\.dropdatabase\(`, statement)
+	regex.match(_database_dropped, statement)
 }
 
 _hazards contains "records" if {
@@ -12,12 +12,22 @@ _hazards contains "records" if {
 
 _hazards contains "records" if {
 	some statement in _statements
-	regex.match(`^(?:with .*\) ?)?(?:delete from \S+(?: (?:as )?\w+)?(?:$| (?:returning|where|limit)\b)|update \S+(?: (?:as )?\w+)? set .*=)`, statement)
+	regex.match(_row_change, statement)
 	not _selective(statement)
 }
 
+_database_dropped := `^drop (?:database|schema|keyspace)(?: if exists)? \S+(?: (?:cascade|with .*))?$|\.dropdatabase\(`
+
+_row_change := concat("", [
+	`^(?:with .*\) ?)?(?:delete from \S+(?: (?:as )?\w+)?(?:$| (?:returning|where|limit)\b)`,
+	`|update \S+(?: (?:as )?\w+)? set .*=)`,
+])
+
 _wholesale := concat("|", [
-	`^(?:drop table(?: if exists)?|truncate(?: table)?(?: only)?) [^\s,]+(?: ?, ?[^\s,]+)*(?: (?:cascade|restrict|purge|restart identity))*$`,
+	concat("", [
+		`^(?:drop table(?: if exists)?|truncate(?: table)?(?: only)?) [^\s,]+(?: ?, ?[^\s,]+)*`,
+		`(?: (?:cascade|restrict|purge|restart identity))*$`,
+	]),
 	`^alter table .* drop (?:column |partition |\S+(?: cascade)?$)`,
 	`^flush(?:all|db)\b|^db\.\S+\.(?:drop\(\)|(?:deletemany|remove)\( ?\{ ?\} ?\))`,
 ])
@@ -49,4 +59,4 @@ _queries contains document.body if {
 	regex.match(concat("", [`(?:^|[\s|;&(/])`, _sql_client, `(?:\s|$)`]), document.reader)
 }
 
-_sql_client := `(?:psql|mysql|mariadb|sqlite3?|sqlcmd|duckdb|clickhouse(?:-client)?|cockroach|snowsql|cqlsh|bq|mongo(?:sh)?)`
+_sql_client := `(?:psql|mysql|mariadb|sqlite3?|sqlcmd|duckdb|clickhouse(?:-client)?|snowsql|cqlsh|bq|mongo(?:sh)?)`

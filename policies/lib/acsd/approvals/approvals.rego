@@ -19,13 +19,13 @@ action(subject) := verdicts.allow if {
 #   As action, and the approval must cover the arguments named amount and currency.
 #   An amount is a whole number of minor units, above zero.
 payment(subject, amount, currency) := verdicts.allow if {
-	units := fields.target(amount)
-	is_number(units)
-	units > 0
-	units == floor(units)
+	minor := fields.target(amount)
+	is_number(minor)
+	minor > 0
+	minor == floor(minor)
 	some approval in _live(subject)
 	fields.same_id(approval.currency, fields.target(currency))
-	_covers(object.filter(approval, {"amount", "max_amount"}), units)
+	_covers(object.filter(approval, {"amount", "max_amount"}), minor)
 } else := _missing
 
 _missing := verdicts.deny("approval_missing", "No live approval covers this action.")
@@ -41,12 +41,12 @@ _live(subject) := [approval |
 	_now < _instant(approval.expires_at)
 ]
 
-_covers(limit, units) if limit == {"amount": units}
+_covers(limit, minor) if limit == {"amount": minor}
 
-_covers(limit, units) if {
+_covers(limit, minor) if {
 	count(limit) == 1
 	is_number(limit.max_amount)
-	units <= limit.max_amount
+	minor <= limit.max_amount
 }
 
 # Plain OPA's time.now_ns is the wall clock, and acsd's fails without a timestamp.

@@ -31,29 +31,29 @@ _verdict(destinations, kind, allowlist) := verdicts.allow if {
 	is_array(destinations)
 	destinations != []
 	type_name(allowlist) in {"array", "set"}
+	entries := {lower(entry) | some entry in allowlist; is_string(entry)}
 	every destination in destinations {
 		is_string(destination)
-		some entry in allowlist
-		is_string(entry)
-		_admits(kind, lower(entry), destination)
+		some entry in entries
+		_admits(kind, entry, destination)
 	}
 } else := verdicts.deny("egress_denied", "The destination is malformed or not on the allowlist.")
 
-_admits("url", site, text) if {
+_admits("url", entry, text) if {
 	[[_, scheme, host, port]] := regex.find_all_string_submatch_n(_url, text, 1)
-	[[_, site_scheme, site_host, site_port]] := regex.find_all_string_submatch_n(_site, site, 1)
+	[[_, site_scheme, site_host, site_port]] := regex.find_all_string_submatch_n(_site, entry, 1)
 	_service(lower(scheme), port) == _service(site_scheme, site_port)
 	_within(lower(host), site_host)
 }
 
-_admits("email", recipient, text) if {
+_admits("email", entry, text) if {
 	regex.match(_address, text)
-	lower(text) == recipient
+	lower(text) == entry
 }
 
-_admits("email", recipient, text) if {
+_admits("email", entry, text) if {
 	regex.match(_address, text)
-	_within(lower(split(text, "@")[1]), recipient)
+	_within(lower(split(text, "@")[1]), entry)
 }
 
 _url := `^([A-Za-z]+)://((?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+)(?::(\d+))?(?:[/?#][^\x00-\x20\x7f\\\x85\pZ]*)?$`
@@ -67,11 +67,11 @@ _service(scheme, port) := [name, _or(port, object.get({"http": "80", "https": "4
 	name := _or(scheme, "https")
 }
 
-_or(text, fallback) := fallback if text == ""
+_or("", fallback) := fallback
 
 _or(text, _) := text if text != ""
 
-_within(host, host)
+_within(host, pattern) if host == pattern
 
 _within(host, pattern) if {
 	startswith(pattern, "*.")

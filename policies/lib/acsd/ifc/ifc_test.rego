@@ -9,7 +9,9 @@ test_data_flows_up if {
 	_flow(["public"], "public", ifc.levels) == {"decision": "allow", "result_labels": ["public"]}
 }
 
-test_data_does_not_flow_down if _flow(["public", "secret"], "confidential", ifc.levels).reason == "ifc_clearance_violation"
+test_data_does_not_flow_down if {
+	_flow(["public", "secret"], "confidential", ifc.levels).reason == "ifc_clearance_violation"
+}
 
 test_incomparable_labels if {
 	_flow(["pii"], "finance", _diamond).decision == "deny"

@@ -11,12 +11,12 @@ secrets := {"credentials": true, "cards": true}
 # METADATA
 # description: A transform that masks the policy target, or an allow if there is nothing to mask.
 target(rules) := verdicts.replace_target(value, "secrets_masked") if {
-	value := masked(input.policy_target.value, rules)
+	value := apply(input.policy_target.value, rules)
 } else := verdicts.deny("mask_invalid", "There is no target, or the rules for masking are malformed.")
 
 # METADATA
 # description: The value with everything that the rules match masked. Undefined for malformed rules.
-masked(value, rules) := _patched([value], _edits([value], rules))[0] if {
+apply(value, rules) := _patched([value], _edits([value], rules))[0] if {
 	is_object(rules)
 	count(rules) > 0
 	every name, setting in rules {
@@ -29,9 +29,9 @@ _valid(name, setting) if {
 	is_boolean(setting)
 }
 
-_valid("patterns", patterns) if {
-	is_array(patterns)
-	every pattern in patterns {
+_valid("patterns", setting) if {
+	is_array(setting)
+	every pattern in setting {
 		is_string(pattern)
 		regex.is_valid(pattern)
 		not regex.match(pattern, "")

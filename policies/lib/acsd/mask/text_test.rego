@@ -122,7 +122,7 @@ _masks_what_is_marked(texts) if {
 }
 
 _becomes(before, after) if {
-	mask.masked(before, mask.secrets) == after
+	mask.apply(before, mask.secrets) == after
 } else := false if {
-	print(before, "became", mask.masked(before, mask.secrets))
+	print(before, "became", mask.apply(before, mask.secrets))
 }

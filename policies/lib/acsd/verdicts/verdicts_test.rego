@@ -21,7 +21,10 @@ test_the_strictest_wins if {
 test_the_first_of_equals_wins if verdicts.require([verdicts.deny("z", ""), _deny]).reason == "z"
 
 test_what_is_not_a_verdict_denies if {
-	every findings in [null, "deny", _warn, [true], [{}], [{"decision": "Deny"}], [{"decision": "allow", "result_labels": "a"}]] {
+	every findings in [
+		null, "deny", _warn, [true], [{}], [{"decision": "Deny"}],
+		[{"decision": "allow", "result_labels": "a"}],
+	] {
 		verdicts.combine(findings).reason == "finding_invalid"
 	}
 }

@@ -1,0 +1,2 @@
+# The ids of grants that no longer count.
+[]
