@@ -1,10 +1,14 @@
+//go:build unix
+
 package policies_test
 
 import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"acsd/internal/engine"
 	"acsd/internal/store"
@@ -87,15 +91,26 @@ func decider(tb testing.TB, checkpoint string, snapshot object, want verdict.Dec
 	}, len(body)
 }
 
+// cpuTime is steadier than the clock on a busy machine.
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only for bad arguments
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 func BenchmarkDefault(b *testing.B) {
 	run := func(name, checkpoint string, snapshot object, want verdict.Decision) {
 		b.Run(name, func(b *testing.B) {
 			decide, size := decider(b, checkpoint, snapshot, want)
-			b.SetBytes(int64(size))
+			decide() // the patterns' automata are built on first use
+			start := cpuTime()
 			b.ReportAllocs()
 			for b.Loop() {
 				decide()
 			}
+			each := (cpuTime() - start).Seconds() / float64(b.N)
+			b.ReportMetric(each*1e6, "cpu-µs/op")
+			b.ReportMetric(float64(size)/1e6/each, "MB/cpu-s")
 		})
 	}
 	run("question", "input", object{"input": "Where is my order?"}, verdict.Allow)
