@@ -71,7 +71,14 @@ type site struct {
 // errNotNative is a native builtin leaving an unusual case to OPA's.
 var errNotNative = errors.New("left to OPA")
 
-func (s *site) call(m *Meter, args []value.Value) (result value.Value, err error) {
+func (s *site) call(m *Meter, args []value.Value) (value.Value, error) {
+	if m.budget-m.left > m.budget/memoShare {
+		return s.recallOrRun(m, args)
+	}
+	return s.run(m, args)
+}
+
+func (s *site) run(m *Meter, args []value.Value) (result value.Value, err error) {
 	if !s.anyOperands {
 		for i, takes := range s.takes {
 			if kind := args[i].Kind(); !takes.has(kind) {
@@ -114,8 +121,14 @@ func (s *site) named(err error) error {
 	return err
 }
 
-// failf returns an [Error]. Like the two below, it must be given nothing from an operand but its type.
+// failf returns an [Error]. Like limitf and haltf, it must be given nothing from an operand but its type.
 func failf(format string, args ...any) error { return &Error{fmt.Sprintf(format, args...)} }
+
+// mild reports whether err is an [Error].
+func mild(err error) bool {
+	_, is := errors.AsType[*Error](err)
+	return is
+}
 
 // limitf reports a breached limit.
 func limitf(format string, args ...any) error {

@@ -1,6 +1,10 @@
 package builtins
 
-import "acsd/internal/value"
+import (
+	"strings"
+
+	"acsd/internal/value"
+)
 
 // Limits on text that holds keys. The work on a key grows with the square of its length, or the cube if it is private.
 const (
@@ -17,6 +21,37 @@ func (m *Meter) withTime(options value.Value, name string) (value.Value, error) 
 	}
 	now, err := m.now()
 	return options.With(value.String(name), now), err
+}
+
+// prepareSigning refuses at load what guardSigning would at every call.
+func prepareSigning(known []value.Value, _ Options) (Func, error) {
+	if len(known) == 0 {
+		return nil, nil
+	}
+	return nil, checkAlgorithm(known[0])
+}
+
+func guardSigning(m *Meter, args []value.Value) error {
+	if err := atMost(maxPrivateKeyBytes, maxTokenBytes, maxPrivateKeyBytes)(m, args); err != nil {
+		return err
+	}
+	if err := guardEncodable(m, args); err != nil {
+		return err
+	}
+	return checkAlgorithm(args[0])
+}
+
+func checkAlgorithm(header value.Value) error {
+	if header.Kind() == value.StringKind {
+		var err error
+		if header, err = value.Parse([]byte(header.Str())); err != nil {
+			return failf("the header is not JSON")
+		}
+	}
+	if name := header.Get("alg").Str(); strings.HasPrefix(name, "ES") || strings.HasPrefix(name, "PS") {
+		return haltf("ES and PS signatures are random, so a verdict could not be replayed")
+	}
+	return nil
 }
 
 func verifyToken(m *Meter, args []value.Value) (value.Value, error) {

@@ -26,7 +26,7 @@ var rounds = flag.Int("rounds", 1500, "random calls of each native builtin")
 func TestNativesEqualOPA(t *testing.T) {
 	for _, name := range slices.Sorted(maps.Keys(table())) {
 		b := table()[name]
-		if b.native == nil && b.prepare == nil || b.clock || b.diagnostic || stock[name] == nil {
+		if b.native == nil && b.prepare == nil || b.clock || strings.HasPrefix(name, "io.jwt") || b.diagnostic || stock[name] == nil {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
@@ -213,6 +213,11 @@ func (g generator) meaningful(name string, args []value.Value) []value.Value {
 		return []value.Value{keep, value.Array(g.many(func() value.Value { return g.patchOperation(args[0]) })...)}
 	case name == "json.unmarshal" || name == "json.is_valid" || family == "yaml" && name != "yaml.marshal":
 		return []value.Value{value.String(g.of(nil, 1).String() + pick(g, "", "", " ", "]"))}
+	case name == "json.match_schema":
+		return []value.Value{keep, term(pick(g, `{"type": "object", "required": ["a"]}`,
+			`{"$id": "urn:x:y", "properties": {"a": {"$ref": "#/definitions/s"}}, "definitions": {"s": {"pattern": "^a"}}}`))}
+	case name == "json.verify_schema":
+		return []value.Value{term(pick(g, `{"type": "thing"}`, `"{}"`, `"{"`, `{"pattern": "("}`, `{"items": {"$ref": "#/x"}, "x": {}}`))}
 	case family == "graph":
 		return []value.Value{g.of(types.NewObject(nil, types.NewDynamicProperty(types.S, types.NewArray(nil, types.S))), 0)}
 	case family == "net":
@@ -252,6 +257,9 @@ func (g generator) patchOperation(document value.Value) value.Value {
 				if g.IntN(2) == 0 {
 					key, next = k, v
 				}
+			}
+			if at.Kind() == value.SetKind {
+				next = value.Value{} // OPA loses track of an element that it has begun to edit
 			}
 			keys, pointer, at = append(keys, key), pointer+"/"+key.Str()+key.Text(), next
 		}

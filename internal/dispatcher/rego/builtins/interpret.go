@@ -52,7 +52,7 @@ func located(err error, at *ast.Location) error {
 		return err // from the rest of the query, which runs inside yield
 	}
 	wrapped := (&topdown.Error{Code: topdown.BuiltinErr, Message: err.Error(), Location: at}).Wrap(err)
-	if _, mild := errors.AsType[*Error](err); mild {
+	if mild(err) {
 		return wrapped
 	}
 	return topdown.Halt{Err: wrapped}

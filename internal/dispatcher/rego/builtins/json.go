@@ -53,7 +53,7 @@ func validity(parse Func) Func {
 		left := m.left
 		_, err := parse(m, args)
 		m.left = left
-		if _, invalid := errors.AsType[*Error](err); invalid {
+		if mild(err) {
 			return value.Bool(false), nil
 		}
 		return value.Bool(true), err
@@ -71,6 +71,12 @@ func (m *Meter) weighEncoded(v value.Value) (extent, error) {
 		return size, err
 	}
 	return size, m.borrow(size.values*valueSize+size.bytes*escapedSize, 1<<min(size.keyDepth, 30))
+}
+
+// guardEncodable is for a builtin that writes its operands as JSON.
+func guardEncodable(m *Meter, args []value.Value) error {
+	_, err := m.weighEncoded(value.Array(args...))
+	return err
 }
 
 // jsonMarshal is the canonical form with Go's escapes for HTML.

@@ -15,6 +15,7 @@ type Meter struct {
 	// stopped is the context's error once it has been seen. A call that ends with
 	// it set fails, so a loop that cannot return an error need only end early.
 	stopped error
+	memo    memo
 }
 
 const (

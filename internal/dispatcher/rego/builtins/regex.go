@@ -69,8 +69,8 @@ func (r matcher) expression(m *Meter, args []value.Value) (string, error) {
 }
 
 func (m *Meter) compile(expr string) (*pattern.Pattern, error) {
-	// A miss can take milliseconds, and the cache does not say which this is.
-	if err := m.Work(checkEvery / 4); err != nil {
+	// A miss can take a fifth of a second, and the cache does not say which this is.
+	if err := m.Work(checkEvery); err != nil {
 		return nil, err
 	}
 	p, err := patterns.Compile(expr)
@@ -82,15 +82,9 @@ func (m *Meter) compile(expr string) (*pattern.Pattern, error) {
 	return p, err
 }
 
-func regexIsValid(m *Meter, args []value.Value) (value.Value, error) {
-	if args[0].Kind() != value.StringKind {
-		return value.Bool(false), nil
-	}
+func regexCompile(m *Meter, args []value.Value) (value.Value, error) {
 	_, err := m.compile(args[0].Str())
-	if _, invalid := errors.AsType[*Error](err); invalid {
-		return value.Bool(false), nil
-	}
-	return value.Bool(true), err
+	return value.Value{}, err
 }
 
 // matchOperand returns a run that searches the operand at that index.

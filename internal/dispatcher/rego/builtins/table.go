@@ -159,7 +159,7 @@ func textual() rows {
 		"regex.replace":                    {prepare: matcher{from: []int{1}, run: regexReplace}.prepare, note: regex},
 		"regex.template_match":             {prepare: matcher{[]int{0, 2, 3}, templateExpression, matchOperand(1)}.prepare, note: regex},
 		"glob.match":                       {prepare: matcher{[]int{0, 1}, globExpression, matchOperand(2)}.prepare, note: "Runs as a regular expression. " + regex},
-		"regex.is_valid":                   {native: regexIsValid, anyOperands: true, note: "A pattern past the size limits is an error, not false."},
+		"regex.is_valid":                   {native: validity(regexCompile), anyOperands: true, note: "A pattern past the size limits is an error, not false."},
 	}
 }
 
@@ -201,7 +201,10 @@ func structural() rows {
 }
 
 func encodings() rows {
-	const ambiguous = "A duplicate key or a breached limit is an error, not false."
+	const (
+		ambiguous = "A duplicate key or a breached limit is an error, not false."
+		schemas   = "At most 1 MiB. A `$ref` must point into its own schema, without a cycle. No `format: regex`."
+	)
 	return rows{
 		"json.unmarshal":            {native: jsonUnmarshal, note: "Reads as a snapshot is read: duplicate keys, lone surrogates and invalid UTF-8 are errors, and fractions are doubles."},
 		"json.is_valid":             {native: validity(jsonUnmarshal), anyOperands: true, note: ambiguous},
@@ -210,6 +213,11 @@ func encodings() rows {
 		"yaml.unmarshal":            {native: yamlUnmarshal, fails: "the text is not YAML that JSON can express", note: "At most 1 MiB. Aliases must fit the budget. A duplicate key is an error."},
 		"yaml.is_valid":             {native: validity(yamlUnmarshal), anyOperands: true, note: ambiguous},
 		"yaml.marshal":              {guard: guardYAMLMarshal, note: "Some 250,000 values are over the step limit."},
+
+		"json.match_schema":  {native: matchSchema, anyOperands: true, fails: "the document is not JSON or the schema is not valid", note: schemas + " The document's size times the schema's checks must fit the budget."},
+		"json.verify_schema": {native: verifySchema, anyOperands: true, note: schemas},
+
+		"graphql.parse_query graphql.parse_schema": {guard: guardGraphQL, fails: "the text is not GraphQL", note: "At most 64 KiB, and less if it has many comments."},
 
 		"base64.encode base64.decode base64url.encode base64url.encode_no_pad base64url.decode hex.encode hex.decode": {},
 		"urlquery.encode urlquery.decode urlquery.decode_object uri.parse uuid.parse":                                 {},
@@ -265,6 +273,10 @@ func security() rows {
 			guard: certificates, native: verifyChainWithOptions, clock: true, note: chains + byClock + ", unless given `CurrentTime`.",
 		},
 
+		"providers.aws.sign_req": {guard: guardEncodable, note: "The body must fit the budget as JSON."},
+
+		"io.jwt.encode_sign io.jwt.encode_sign_raw": {prepare: prepareSigning, guard: guardSigning, note: "Only HS, RS and EdDSA, whose signatures are not random. At most 256 KiB of payload and 8 KiB of key."},
+
 		"io.jwt.decode":        {guard: atMost(maxTokenBytes), note: "At most 256 KiB."},
 		"io.jwt.decode_verify": {guard: token, native: verifyToken, clock: true, note: tokens + byClock + ", unless given `time`."},
 		`io.jwt.verify_hs256 io.jwt.verify_hs384 io.jwt.verify_hs512 io.jwt.verify_rs256 io.jwt.verify_rs384 io.jwt.verify_rs512
@@ -274,16 +286,16 @@ func security() rows {
 }
 
 func refusals() rows {
-	const unbounded = "its time cannot be bounded by the size of its operands"
 	return rows{
-		"http.send net.lookup_ip_addr":              {refused: "it uses the network; have an annotator fetch what the policy needs"},
-		"providers.aws.sign_req":                    {refused: "it serves only http.send, and would put credentials in a policy"},
-		"opa.runtime":                               {refused: "it reads the server's environment; put settings in the bundle's data"},
-		"rand.intn uuid.rfc4122":                    {refused: "it is random, so a verdict could not be replayed"},
-		"io.jwt.encode_sign io.jwt.encode_sign_raw": {refused: "signatures can be random, so a verdict could not be replayed"},
-		"strings.render_template":                   {refused: "a template can loop for ever; use sprintf or a template string"},
-		"regex.globs_match rego.parse_module":       {refused: unbounded},
-		"json.match_schema json.verify_schema":      {refused: unbounded},
-		"graphql.is_valid graphql.parse graphql.parse_and_verify graphql.parse_query graphql.parse_schema graphql.schema_is_valid": {refused: unbounded},
+		"http.send net.lookup_ip_addr": {refused: "it uses the network; have an annotator fetch what the policy needs"},
+		"opa.runtime":                  {refused: "it reads the server's environment; put settings in the bundle's data"},
+		"rand.intn uuid.rfc4122":       {refused: "it is random, so a verdict could not be replayed"},
+		"strings.render_template":      {refused: "a template can loop for ever; use sprintf or a template string"},
+		"regex.globs_match":            {refused: "it backtracks, so two short operands can take for ever"},
+		"rego.parse_module":            {refused: "Rego's parser backtracks, and was not written for hostile text"},
+
+		"graphql.is_valid graphql.parse graphql.parse_and_verify graphql.schema_is_valid": {
+			refused: "the time that validation takes is not bounded by the size of the text; graphql.parse_query only parses",
+		},
 	}
 }
