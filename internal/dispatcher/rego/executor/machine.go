@@ -1,7 +1,6 @@
 package executor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -147,19 +146,14 @@ func bounded(v value.Value) value.Value {
 // Values up to small bytes compare within the unit of work of their statement.
 const small = 128
 
-// compare is [value.Compare], in pieces between which the deadline is checked.
 func (m *machine) compare(a, b value.Value) int {
-	size := min(a.Size(), b.Size())
-	if size <= 64*small || a.Kind() != b.Kind() || a.Depth() == 0 || value.Identical(a, b) {
-		m.work(1 + size/small)
+	if a.Size() <= small {
+		m.work(1)
 		return value.Compare(a, b)
 	}
-	if a.Kind() != value.ObjectKind {
-		return slices.CompareFunc(a.Items(), b.Items(), m.compare)
-	}
-	return slices.CompareFunc(a.Members(), b.Members(), func(a, b value.Member) int {
-		return cmp.Or(m.compare(a.Key, b.Key), m.compare(a.Value, b.Value))
-	})
+	order := m.meter.Compare(a, b)
+	m.work(0) // which fails if the comparison was cut short
+	return order
 }
 
 func (m *machine) equal(a, b value.Value) bool {
