@@ -9,6 +9,7 @@ import (
 	"acsd/internal/annotator"
 	"acsd/internal/checkpoints"
 	"acsd/internal/dispatcher"
+	"acsd/internal/dispatcher/cedar"
 	"acsd/internal/dispatcher/custom"
 	"acsd/internal/dispatcher/fixed"
 	"acsd/internal/dispatcher/rego"
@@ -77,6 +78,7 @@ func (o Options) compilers(version string) map[string]dispatcher.Compiler {
 	o.Rego.Library, o.Rego.Client = policies.Library, o.Client
 	return map[string]dispatcher.Compiler{
 		"rego":   rego.NewCompiler(o.Rego).Compile,
+		"cedar":  cedar.NewCompiler().Compile,
 		"custom": custom.Options{Client: o.Client, MaxOutputBytes: cmp.Or(o.MaxOutputBytes, source.MaxFileBytes)}.Compile,
 		"test":   fixed.Compiler{Version: version}.Compile,
 	}
