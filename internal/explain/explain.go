@@ -170,7 +170,7 @@ func (e *Explainer) follow(ctx context.Context, x *Explanation, policy *rego.Pol
 	if d.Err != nil {
 		x.addFault(d, again.Watched)
 	}
-	x.addFired(fired(run, d.Verdict))
+	x.addFired(fired(run, d.Verdict, output))
 	if again.TryAll {
 		x.addMisses(nearMisses(program, run, again))
 	}
@@ -208,10 +208,11 @@ func carries(t *ast.Term, v verdict.Verdict) bool {
 }
 
 // fired leaves out what says little: constants, helper functions and the library, unless nothing else gave the verdict.
-func fired(run *trace.Recording, v verdict.Verdict) []*trace.Outcome {
+func fired(run *trace.Recording, v verdict.Verdict, output value.Value) []*trace.Outcome {
 	var decisive, others, library []*trace.Outcome
-	for _, o := range run.Fired {
-		switch carried := carries(o.Value, v); {
+	for i, o := range run.Fired {
+		gaveOutput := i == len(run.Fired)-1 && output.Defined()
+		switch carried := gaveOutput || carries(o.Value, v); {
 		case o.InLibrary():
 			if carried && !o.Function {
 				library = append(library, o)

@@ -40,11 +40,12 @@ func (c testCase) accepts(f finding) bool {
 
 // add records the findings that a case does not accept, a line to a field.
 func (m *Mutation) add(c decided, findings []finding) {
+	was := explain.Headline(verdict.Verdict{Decision: c.decision.Verdict.Decision, Reason: c.decision.Verdict.Reason})
 	var names []string
 	byField := map[string][]string{}
 	for _, f := range findings {
 		if c.accepts(f) {
-			m.Accepted++
+			m.accepted[[3]string{c.file, was, f.name}] = true
 			continue
 		}
 		if byField[f.name] == nil {
@@ -55,8 +56,7 @@ func (m *Mutation) add(c decided, findings []finding) {
 	if len(names) == 0 {
 		return
 	}
-	was := verdict.Verdict{Decision: c.decision.Verdict.Decision, Reason: c.decision.Verdict.Reason}
-	hole := Hole{File: c.file, Line: c.Line(), Name: c.name, Was: explain.Headline(was)}
+	hole := Hole{File: c.file, Line: c.Line(), Name: c.name, Was: was}
 	for _, name := range names {
 		hole.Findings = append(hole.Findings, yamlKey(name)+": ["+strings.Join(byField[name], ", ")+"]")
 	}

@@ -15,8 +15,9 @@ const maxFields = 5000
 
 // Mutation is what came of garbling the cases that are denied or escalated.
 type Mutation struct {
-	Cases, Mutants, Accepted int
-	Holes                    []Hole
+	Cases, Mutants int
+	Holes          []Hole
+	accepted       map[[3]string]bool // by file, verdict and field, as holes are counted
 }
 
 // Hole is the changes that get one case allowed.
@@ -37,7 +38,7 @@ type finding struct {
 func stops(d verdict.Decision) bool { return d == verdict.Deny || d == verdict.Escalate }
 
 func (r *runner) mutate(ctx context.Context) *Mutation {
-	m := &Mutation{}
+	m := &Mutation{accepted: map[[3]string]bool{}}
 	allowed := map[action][]value.Value{}
 	for _, c := range r.decided {
 		if !stops(c.decision.Verdict.Decision) {
@@ -121,18 +122,30 @@ func (p prober) findings(ctx context.Context, read []string) (findings []finding
 	return findings, nil
 }
 
-func (p prober) goesAhead(ctx context.Context, document value.Value) bool {
+func (p prober) ask(ctx context.Context, document value.Value) verdict.Verdict {
 	request := p.request
 	request.Snapshot, request.Annotations = document.Get("snapshot"), document.Get("annotations")
-	return !stops(p.decide(ctx, p.revision, request).Verdict.Decision)
+	return p.decide(ctx, p.revision, request).Verdict
+}
+
+func (p prober) goesAhead(ctx context.Context, document value.Value) bool {
+	return !stops(p.ask(ctx, document).Decision)
+}
+
+// unwelcome reports whether a schema denied the case for having f at all, whatever its value.
+func (p prober) unwelcome(ctx context.Context, f field) bool {
+	return p.decision.Err != nil && p.ask(ctx, put(p.document(), f.steps, value.Array(f.value))).Message == p.decision.Verdict.Message
 }
 
 // harmless reports whether an allowed mutant is another request, rather than the same one in disguise.
 //
-// Only taking something out of the policy target can be that. The rest of the
-// snapshot is the host's word about the action, and losing it must not help.
+// Beyond what the cases and schemas say outright, only taking something out of the policy target
+// can be that. The rest of the snapshot is the host's word about the action, and losing it must not help.
 func (p prober) harmless(ctx context.Context, f finding, mutant value.Value) bool {
 	if slices.ContainsFunc(p.allowed, func(allowed value.Value) bool { return value.Equal(allowed, mutant) }) {
+		return true
+	}
+	if f.change == drop && p.unwelcome(ctx, f.field) {
 		return true
 	}
 	target := p.target()
@@ -150,11 +163,11 @@ func (p prober) harmless(ctx context.Context, f finding, mutant value.Value) boo
 
 // fold leaves one finding for each cause. If a policy allows a field to go
 // missing, it also allows any change to a parent, which hides that field.
-// The whole target as a string is kept, because hosts do send arguments so.
+// The target or the arguments as a string stay, because hosts do send them so.
 func (p prober) fold(findings []finding) []finding {
 	target := p.target()
 	return slices.DeleteFunc(slices.Clone(findings), func(parent finding) bool {
-		if parent.change == stringify && len(parent.steps) == len(target) && parent.within(target) {
+		if parent.change == stringify && (slices.EqualFunc(parent.steps, target, value.Equal) || parent.name == "snapshot.tool_call.args") {
 			return false
 		}
 		return slices.ContainsFunc(findings, func(f finding) bool {

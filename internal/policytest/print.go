@@ -88,7 +88,7 @@ func (p printer) mutation(m *Mutation) {
 	if total > 0 {
 		p.say("Require these fields and their types, in a schema or a rule. Or paste a line under the case's accept:.")
 	}
-	p.say("mutation: %s, %d accepted, from %s of %s", count(total, "hole"), m.Accepted, count(m.Mutants, "mutant"), count(m.Cases, "case"))
+	p.say("mutation: %s, %d accepted, from %s of %s", count(total, "hole"), len(m.accepted), count(m.Mutants, "mutant"), count(m.Cases, "case"))
 }
 
 func (h Hole) lead() string { return h.Was + ", but allowed after any one of these changes:" }

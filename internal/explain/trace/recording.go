@@ -88,7 +88,7 @@ func (r *Recording) Outcome(rule *Rule) *Outcome { return r.outcomes[rule] }
 func (r *Recording) start(ctx context.Context, input value.Value) (context.Context, func()) {
 	ctx, r.cancel = context.WithCancelCause(ctx)
 	r.meter = builtins.NewMeter(ctx, input, r.program.options.MemoryBudget)
-	return ctx, func() { r.cancel(nil) }
+	return builtins.Interpret(ctx, &r.meter, builtins.Options{Lenient: r.program.options.Lenient}), func() { r.cancel(nil) }
 }
 
 // Enabled is part of [topdown.QueryTracer].
