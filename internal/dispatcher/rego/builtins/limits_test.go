@@ -78,7 +78,7 @@ var runaways = []runaway{
 	{"beyond 32 bits", "numbers.range_step", 10, 1e18, terms("0, %d0, 1.0")},
 	{"shift", "bits.lsh", 64, 1e11, terms("1, %d")},
 	{"exponent", "plus", 300, 99999, func(n int) []value.Value { return operands(value.Number(fmt.Sprint("1e", n)), value.Int(1)) }},
-	{"squaring", "mul", 100, 1000, func(n int) []value.Value { return copies(2, value.Number(rep("9", n))).Items() }},
+	{"squaring", "mul", 1300, 3000, func(n int) []value.Value { return copies(2, value.Number(rep("9", n))).Items() }},
 	{"factors", "product", 3, 100_000, func(n int) []value.Value { return operands(copies(n, value.Number("1e300"))) }},
 	{"exponent", "to_number", 300, 999999999, text1(func(n int) string { return fmt.Sprint("1e-", n) })},
 	{"digits", "to_number", 100, 100_000, text1(func(n int) string { return "0." + rep("0", n) + "1" })},

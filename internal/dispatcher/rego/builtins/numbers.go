@@ -9,11 +9,14 @@ import (
 	"acsd/internal/value"
 )
 
-// maxExponent bounds a number's exponent as [value.MaxNumberLength] bounds its
-// digits. OPA's arithmetic is exact, so 1e999999 + 1 has a million of them.
-const maxExponent = 1024
+const (
+	// maxNumberLength leaves room for the modulus in an RSA certificate.
+	maxNumberLength = 4096
+	// maxExponent is needed too, since OPA's arithmetic is exact and 1e999999 + 1 has a million digits.
+	maxExponent = 1024
+)
 
-var errHugeNumber = limitf("a number is over the limit of %d characters or an exponent of %d", value.MaxNumberLength, maxExponent)
+var errHugeNumber = limitf("a number is over the limit of %d characters or an exponent of %d", maxNumberLength, maxExponent)
 
 // numberDigits returns about how long the number in s is without its exponent, and fails past the limits.
 func numberDigits(s string) (int, error) {
@@ -23,7 +26,7 @@ func numberDigits(s string) (int, error) {
 		digits = strings.TrimSuffix(digits, strings.TrimLeft(digits, "0123456789"))
 		exponent, _ = strconv.Atoi(digits) // out of range is the largest int
 	}
-	if len(s) > value.MaxNumberLength || exponent > maxExponent {
+	if len(s) > maxNumberLength || exponent > maxExponent {
 		return 0, errHugeNumber
 	}
 	return len(s) + exponent, nil
@@ -117,7 +120,7 @@ func guardProduct(m *Meter, args []value.Value) error {
 }
 
 func guardShift(_ *Meter, args []value.Value) error {
-	if args[1].Float64() > 4*value.MaxNumberLength { // a digit is under four bits
+	if args[1].Float64() > 4*maxNumberLength { // a digit is under four bits
 		return errHugeNumber
 	}
 	return nil

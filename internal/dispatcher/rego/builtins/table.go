@@ -108,9 +108,9 @@ func numeric() rows {
 		"round ceil floor": {native: rounded},
 		"abs":              {native: absolute},
 		"sum":              {native: sum, fails: "every element must be a number"},
-		"product":          {guard: guardProduct, fails: "every element must be a number", note: "No partial product may pass 8,192 digits."},
+		"product":          {guard: guardProduct, fails: "every element must be a number", note: "The sizes of the exponents of the factors may add up to 8,192."},
 		"to_number":        {native: toNumber, note: "Hexadecimal is an error. `+5`, `007` and `.5` are respelled as JSON."},
-		"bits.lsh":         {guard: guardShift, note: "Shifts by at most 4,096."},
+		"bits.lsh":         {guard: guardShift, note: "Shifts by at most 16,384."},
 
 		"numbers.range numbers.range_step": {native: numberRange, fails: "the operands must be integers, and a step positive", note: ranged},
 		"units.parse units.parse_bytes":    {guard: guardUnits, fails: "the string is not a number with a known unit", note: "The limits on numbers apply to the text."},
