@@ -38,7 +38,10 @@ var workloads = []workload{
 	{"page", "post_tool_call", verdict.Allow, func(size int) object { return object{"tool_result": fill(prose, size)} }},
 	{"page with a card", "post_tool_call", verdict.Transform, func(size int) object { return object{"tool_result": fill(prose, size) + card} }},
 	{"rows", "post_tool_call", verdict.Allow, func(size int) object { return rows(size, "left at the door") }},
-	{"card in every row", "post_tool_call", verdict.Transform, func(size int) object { return rows(size, card) }},
+	{"rows and a card", "post_tool_call", verdict.Transform, func(size int) object {
+		return object{"tool_result": []any{rows(size, "left at the door"), card}}
+	}},
+	{"card in every row", "post_tool_call", verdict.Transform, func(size int) object { return rows(size/10, card) }},
 	{"file written by a command", "pre_tool_call", verdict.Allow, func(size int) object {
 		return command("cat > login.go <<'EOF'\n" + fill(source, size) + "EOF")
 	}},

@@ -9,12 +9,15 @@ _cards(text, rules) := _splice(text, _card_in_context, matches, changes) if {
 } else := text
 
 # Digits as cards are written: in one run, in fours, or 4-6-5.
-_card_like := concat("", [
-	_lead,
-	`(?:[3-6]\d|2[2-7])\d\d(?:\d{9,15}`,
-	`|(?:[ .\x{a0}-]\d{4}){3}(?:[ -]\d{3})?`,
-	`|[ .\x{a0}-]\d{6}[ .\x{a0}-]\d{4,5})\b`,
-])
+_card_like := concat("", [_lead, `(?:`, concat("|", _layouts), `)\b`])
+
+# Each is spelled out in full, which gives the search a long run of bytes to look for.
+_layouts contains `[2-6]\d{12,18}`
+
+_layouts contains replace(layout, " ", gap) if {
+	some layout in [`(?:[3-6]\d|2[2-7])\d\d \d{4} \d{4} \d{4}(?: \d{3})?`, `3\d{3} \d{6} \d{4,5}`]
+	some gap in [`[ .-]`, `\x{a0}`]
+}
 
 # RE2 cannot look around. So what shows a number to be something else is matched with it, and fails the check.
 _card_in_context := concat("|", [

@@ -16,7 +16,7 @@ target(rules) := verdicts.replace_target(value, "secrets_masked") if {
 
 # METADATA
 # description: The value with everything that the rules match masked. Undefined for malformed rules.
-apply(value, rules) := _patched([value], _edits([value], rules))[0] if {
+apply(value, rules) := _patched(value, _edits(value, rules)) if {
 	is_object(rules)
 	count(rules) > 0
 	every name, setting in rules {
@@ -43,79 +43,90 @@ _patched(root, []) := root
 # One patch for all the edits, since a patch for each would copy the value each time.
 _patched(root, edits) := json.patch(root, edits) if edits != []
 
-# Keys are renamed last and deepest first, so that every path is still good when it is used.
-_edits(root, rules) := array.concat(replacements, array.reverse(renames)) if {
-	containers := [[path, node] | walk(root, [path, node]); type_name(node) in {"object", "array"}]
-	replacements := [{"op": "replace", "path": array.concat(path, [key]), "value": after} |
-		some [path, parent] in containers
-		some key, before in parent
-		after := _scalar(before, _name(path, parent, key), rules)
-		after != before
-	]
-	new_keys := _new_keys({key | some [_, parent] in containers; some key, _ in parent; is_string(key)}, rules)
-	renames := [{"op": "move", "from": array.concat(path, [key]), "path": array.concat(path, [new_keys[key]])} |
-		new_keys != {}
-		some [path, parent] in containers
-		some key, _ in parent
-	]
+# Paths cost memory, so the first walks take none, and most values need no more.
+_edits(root, rules) := array.concat(_replacements(root, suspects, names, rules), _renames(root, new_keys)) if {
+	suspects := {node | walk(root, [_, node]); _is_suspect(node, rules)}
+	keys := {key | walk(root, [_, node]); is_object(node); some key, _ in node; is_string(key)}
+	names := {key | some key in keys; _may_name_credential(key, keys)}
+	new_keys := _new_keys([key | some key in keys; _is_suspect(key, rules)], rules)
 }
+
+_is_suspect(node, rules) if {
+	is_string(node)
+	regex.match(_suspect, node)
+} else if {
+	rules.patterns[0]
+	is_string(node)
+	regex.match(_custom_pattern(rules), node)
+} else if {
+	is_number(node)
+	node >= 100000000000000
+}
+
+_may_name_credential(key, _) if regex.match(_credential_name, key)
+
+_may_name_credential("value", keys) if "name" in keys
+
+default _replacements(_, _, _, _) := []
+
+_replacements(root, suspects, names, rules) := [{"op": "replace", "path": path, "value": after} |
+	walk(root, [path, before])
+	_is_flagged(path, before, suspects, names)
+	after := _scalar(before, _name(root, path), suspects, rules)
+	after != before
+] if {
+	count(suspects) + count(names) > 0
+}
+
+_is_flagged(path, node, suspects, names) if {
+	node in suspects
+} else if {
+	count(names) > 0
+	_key(path) in names
+}
+
+# A member's key, or for an element the key of its array.
+_key(path) := key if {
+	key := path[count(path) - 1]
+	is_string(key)
+} else := key if {
+	key := path[count(path) - 2]
+	is_string(key)
+} else := ""
+
+# What a member is called, which for {"name": …, "value": …} is not its key.
+_name(root, path) := name if {
+	path[count(path) - 1] == "value"
+	name := object.get({"root": root}, array.concat(["root"], _sibling(path, "name")), null)
+	is_string(name)
+} else := _key(path)
+
+_scalar(value, name, suspects, rules) := _credential_mark if {
+	rules.credentials
+	_names_credential(name, value)
+} else := _text(value, rules) if {
+	is_string(value)
+	value in suspects
+	not _is_identifier(name, value)
+} else := _card_mark if {
+	is_number(value)
+	rules.cards
+	digits := json.marshal(value)
+	count(digits) >= 15
+	_is_card(digits)
+	not _is_identifier(name, digits)
+} else := _custom(value, rules) if is_string(value)
 
 # A masked key is numbered, or two of them would merge and lose a member.
 _new_keys(keys, rules) := {key: sprintf("%s#%d", [after, i + 1]) | some i, [key, after] in changed} if {
 	changed := [[key, after] | some key in keys; after := _text(key, rules); after != key]
 }
 
-# What a member is called: its key, its array's key, or the name in {"name": …, "value": …}.
-_name(path, parent, key) := parent.name if {
-	key == "value"
-	is_string(parent.name)
-} else := key if {
-	is_string(key)
-} else := outer if {
-	outer := path[count(path) - 1]
-	is_string(outer)
-} else := ""
+# Keys are renamed last and deepest first, so that every path is still good when it is used.
+_renames(root, new_keys) := array.reverse([{"op": "move", "from": path, "path": renamed} |
+	new_keys != {}
+	walk(root, [path, _])
+	renamed := _sibling(path, new_keys[path[count(path) - 1]])
+])
 
-_scalar(value, name, rules) := _credential_mark if {
-	rules.credentials
-	_names_credential(name, value)
-} else := _text(value, rules) if {
-	is_string(value)
-	not _is_identifier(name, value)
-} else := _card_mark if {
-	is_number(value)
-	rules.cards
-	value >= 1e14
-	digits := json.marshal(value)
-	_is_card(digits)
-	not _is_identifier(name, digits)
-} else := _custom(value, rules) if is_string(value)
-
-# Most text holds nothing, which one pass can show.
-_text(text, rules) := _custom(_cards(_credentials(text, rules), rules), rules) if {
-	regex.match(_suspect, text)
-} else := _custom(text, rules)
-
-_suspect := concat("|", [_token, _any_embedded, _any_assigned, _card_like])
-
-# What a secret may follow: a word boundary, or an escape that hides one, as in JSON text, a URL or a coloured log.
-_lead := `(?:_|\\[nrt]|%[23][0AD]|\x1b\[[\d;]*m|\b)`
-
-_lead_of(match) := concat("", regex.find_n(concat("", ["^", _lead]), match, 1))
-
-_custom(text, rules) := regex.replace(text, pattern, "[REDACTED]") if {
-	rules.patterns[0]
-	pattern := concat("", ["(?:", concat(")|(?:", rules.patterns), ")"])
-} else := text
-
-# The text with the pattern's matches exchanged by position, so that equal text elsewhere stays as it is.
-_splice(text, pattern, matches, changes) := concat("", [piece |
-	some i, gap in regex.split(pattern, text)
-	some piece in [gap, _changed(matches, i, changes)]
-]) if {
-	changes != {}
-} else := text
-
-_changed(matches, i, changes) := object.get(changes, matches[i], matches[i]) if {
-	i < count(matches)
-} else := ""
+_sibling(path, key) := array.concat(array.slice(path, 0, count(path) - 1), [key])
