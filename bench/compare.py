@@ -22,8 +22,6 @@ import workloads
 from workloads import Workload
 
 MEAN_TARGET, CORE_TARGET, SMALL_RSS_MIB = 8, 4, 60
-# Where a decision takes longer than this, wrk would end its run in the middle of too large a share of them.
-SLOW_US = 20_000
 
 
 class Sample(NamedTuple):
@@ -108,16 +106,14 @@ def serve(command: list[str | Path], core: int, probe: str, route: str, bodies: 
             process.wait()
 
 
-def agree(name: str, acsd: Server, opa: Server) -> float:
-    """Check that the verdicts are the same, and return how long OPA takes over one."""
-    start, asked = time.perf_counter(), 0
+def agree(name: str, acsd: Server, opa: Server) -> None:
+    """Check that the verdicts are the same, which also warms both servers."""
+    start = time.perf_counter()
     for ours, theirs in zip(acsd.bodies[:60], opa.bodies):
         if (got := acsd.verdict(ours)) != (want := opa.verdict(theirs)):
             sys.exit(f"{name}: acsd gave {json.dumps(got)[:200]} and OPA {json.dumps(want)[:200]}")
-        asked += 1
         if time.perf_counter() - start > 2:
             break
-    return (time.perf_counter() - start) * 1e6 / asked
 
 
 def duration(us: float) -> str:
@@ -145,16 +141,16 @@ def compare(workload: Workload, args: argparse.Namespace, core: int, out: Path) 
         serve(acsd_command, core, "/readyz", f"/v1/checkpoints/{workload.checkpoint}", ours) as acsd,
         serve(opa_command, core, "/health?bundles", f"/v1/data/{workload.package or workload.policy}/verdict", theirs) as opa,
     ):
-        slow = agree(workload.name, acsd, opa) > SLOW_US and workload not in workloads.CORE
+        agree(workload.name, acsd, opa)
         rounds = [
-            [s.one_at_a_time(args.seconds) if slow else s.under_load(out / "bodies", args.seconds) for s in (acsd, opa)]
+            [s.one_at_a_time(args.seconds) if workload.serial else s.under_load(out / "bodies", args.seconds) for s in (acsd, opa)]
             for _ in range(args.rounds)
         ]
         peak, opa_peak = acsd.peak_mib(), opa.peak_mib()
     ratio = statistics.median(other.cpu / mine.cpu for mine, other in rounds)
     mine, other = (Sample(*map(statistics.median, zip(*samples))) for samples in zip(*rounds))
     times = [f"{duration(a)} / {duration(b)}" for a, b in zip((*mine, acsd.start_up), (*other, opa.start_up))]
-    label = f"`{workload.name}`" + " †" * slow
+    label = f"`{workload.name}`" + " †" * workload.serial
     print(f"| {label} | {size(statistics.mean(map(len, ours)))} | **{ratio:.1f}x** | {' | '.join(times)} | {peak} / {opa_peak} MiB |", flush=True)
     return ratio, peak
 
