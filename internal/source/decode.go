@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"path"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,8 +49,13 @@ func (d *document) locate(at string, line, depth int) bool {
 func (d *document) json(data []byte) (value.Value, error) {
 	v, err := value.Parse(data)
 	if failure, ok := errors.AsType[*value.ParseError](err); ok {
-		line := 1 + bytes.Count(data[:failure.Offset], []byte("\n"))
-		return v, Problem{File: d.display, Line: line, Message: failure.Err.Error()}
+		offset, message := int64(failure.Offset), failure.Err.Error()
+		// The parser of snapshots names no key. In an operator's file that is what they need.
+		_, err := jsontext.NewDecoder(bytes.NewBuffer(data)).ReadValue()
+		if twice, ok := errors.AsType[*jsontext.SyntacticError](err); ok && errors.Is(err, jsontext.ErrDuplicateName) {
+			offset, message = twice.ByteOffset, fmt.Sprintf("duplicate key %q; keep one", twice.JSONPointer.LastToken())
+		}
+		return v, Problem{File: d.display, Line: 1 + bytes.Count(data[:offset], []byte("\n")), Message: message}
 	}
 	walk := jsonLines{doc: d, data: data, tokens: jsontext.NewDecoder(bytes.NewBuffer(data)), line: 1}
 	walk.value("", 0)

@@ -46,7 +46,10 @@ func TestYAMLValues(t *testing.T) {
 }
 
 func TestProblemsHaveLines(t *testing.T) {
-	bomb := "a0: &a0 [x, x]\n"
+	bomb, wide := "a0: &a0 [x, 1]\n", ""
+	for i := range 1000 {
+		wide += fmt.Sprintf("k%d,", i)
+	}
 	for i := range 40 {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
 	}
@@ -56,6 +59,7 @@ func TestProblemsHaveLines(t *testing.T) {
 		{"m.yaml", "a: 1\n---\nb: 2\n", "m.yaml:2: a second YAML document"},
 		{"m.yaml", "a: \xff\n", "m.yaml:1: invalid YAML"},
 		{"m.yaml", "a: &a\n  - *a\n", "m.yaml:2: the alias *a is inside its own anchor"},
+		{"m.yaml", "a: &a {" + wide + "}\nb: {<<: [" + strings.Repeat("*a,", 1001) + "]}", "m.yaml:2: << is over the limit"},
 		{"m.yaml", bomb, "m.yaml:1: size is over the limit"},
 		{"m.yaml", strings.Repeat("[", 100) + strings.Repeat("]", 100), "m.yaml:1: nesting is over the limit"},
 		{
@@ -63,7 +67,7 @@ func TestProblemsHaveLines(t *testing.T) {
 			`m.yaml:2: duplicate key "a", first on line 1`, "m.yaml:3: 017 may be octal", "m.yaml:4: .inf is not a number",
 			"m.yaml:5: the tag !Ref", "m.yaml:6: << merges only mappings", "m.yaml:7: a key must be", "m.yaml:8: maybe is not",
 		},
-		{"m.json", "{\n\"a\": 1,\n\"a\": 2}", "m.json:3: "},
+		{"m.json", "{\n\"a\": 1,\n\"a\": 2}", `m.json:3: duplicate key "a"`},
 		{"m.json", "{\n\"a\": 1,\n}", "m.json:3: "},
 		{"m.json", "{}\n{}", "m.json:2: "},
 		{"m.json", "", "m.json:1: "},

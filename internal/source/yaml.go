@@ -7,12 +7,16 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
 	"acsd/internal/value"
 )
+
+// maxMerged bounds what << copies, since unlike an alias it shares no memory.
+const maxMerged = 1_000_000
 
 var (
 	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -54,6 +58,7 @@ func (d *document) yaml(data []byte) (value.Value, error) {
 type yamlReader struct {
 	doc      *document
 	anchors  map[*yaml.Node]value.Value
+	merged   int
 	problems Problems
 }
 
@@ -79,7 +84,8 @@ func (r *yamlReader) value(n *yaml.Node, at string, depth int) (v value.Value) {
 		}
 		v = value.Array(items...)
 	default:
-		v = r.scalar(n)
+		// Once scalars are measured so is all that holds them, and an expansion bomb is found without a walk.
+		v, _ = value.ToJSON(r.scalar(n), math.MaxInt)
 	}
 	if n.Anchor != "" {
 		r.anchors[n] = v
@@ -109,11 +115,14 @@ func (r *yamlReader) mapping(n *yaml.Node, at string, depth int) value.Value {
 			members = append(members, value.Field(key.Value, v))
 			continue
 		}
-		for _, parent := range Wrap("", v).Elements() {
+		for _, parent := range slices.Backward(Wrap("", v).Elements()) { // earlier parents win
 			if parent.Kind() != value.ObjectKind {
 				return r.fail(key, "<< merges only mappings")
 			}
-			inherited = append(append([]value.Member(nil), parent.Members()...), inherited...) // earlier parents win
+			if r.merged += parent.Len(); r.merged > maxMerged {
+				return r.fail(key, "<< is over the limit of %d merged members in one file", maxMerged)
+			}
+			inherited = append(inherited, parent.Members()...)
 		}
 	}
 	return value.Object(append(inherited, members...)...)
@@ -127,7 +136,11 @@ func (r *yamlReader) scalar(n *yaml.Node) value.Value {
 	case "!!null":
 		return value.Null()
 	case "!!bool":
-		return value.Bool(n.Value != "" && n.Value[0]|0x20 == 't')
+		truth, err := strconv.ParseBool(n.Value)
+		if err != nil {
+			return r.fail(n, "%s is not true or false", n.Value)
+		}
+		return value.Bool(truth)
 	case "!!int", "!!float":
 		return r.number(n)
 	default:
