@@ -11,7 +11,7 @@ import (
 )
 
 // Only the policy input says where in the snapshot a transformed target belongs.
-const withTargetPath = "?policy_input=true"
+const withTargetPath = "?policy_input=transform"
 
 // Mode says whether a verdict is meant to be enforced.
 type Mode string

@@ -87,7 +87,7 @@ func host(body value.Value, checkpoint string, now time.Time) []value.Member {
 	return []value.Member{
 		named("caller", key.Get("user_api_key_user_id")),
 		value.Field("envelope", object(
-			named("agent", key.Get("user_api_key_alias")),
+			named("agent", value.String("litellm")),
 			named("session", body.Get("litellm_trace_id")),
 			named("tenant", key.Get("user_api_key_team_id")),
 			value.Field("intervention_point", value.String(checkpoint)),

@@ -4,7 +4,7 @@ import type { Checkpoint } from "./snapshot.js";
 import { Transport, type Answer, type TransportOptions } from "./transport.js";
 
 /** Only the policy input says where in the snapshot a transformed target belongs. */
-const WITH_TARGET_PATH = "?policy_input=true";
+const WITH_TARGET_PATH = "?policy_input=transform";
 
 export interface ClientOptions extends TransportOptions {
   /** The name of a loaded manifest. The default is the server's. */

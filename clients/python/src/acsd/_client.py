@@ -15,7 +15,7 @@ from ._snapshot import Request
 from ._transport import Answer, Transport
 
 # Only the policy input says where in the snapshot a transformed target belongs.
-_WITH_TARGET_PATH = "?policy_input=true"
+_WITH_TARGET_PATH = "?policy_input=transform"
 
 _T = TypeVar("_T")
 

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Starts acsd on a copy of e2e/clients/policies, and stops it when the calling script ends. Exports:
+#   WORK          a scratch directory, with the approvers' keys desk.key (trusted) and stranger.key
+#   LIVE_URL      the server, which wants LIVE_TOKEN
+#   LIVE_PID      its process
+#   STOPPED_URL   a second server, which was ready and has been stopped
+TOOLS=${TOOLS:-$HOME/.cache/acsd-tools}
+WORK=$(mktemp -d)
+trap 'kill "${LIVE_PID:-}" 2>/dev/null || true; wait; rm -rf "$WORK"' EXIT
+
+# serve NAME ADDRESS sets $address once the server is listening.
+serve() {
+  : >"$WORK/$1.log"
+  "$ACSD_BIN" serve --listen "$2" --policies "$WORK/policies" --tokens "$WORK/tokens.yaml" \
+    --timeout 20s --audit-log off 2>"$WORK/$1.log" &
+  until address=$(grep -oPm1 '"address":"\K[^"]+' "$WORK/$1.log"); do
+    kill -0 $! || { cat "$WORK/$1.log" >&2; exit 1; }
+    sleep 0.05
+  done
+}
+
+cp -r e2e/clients/policies "$WORK"
+(cd "$WORK" && "$ACSD_BIN" approve --new-key desk && "$ACSD_BIN" approve --new-key stranger && cp desk.pub policies) 2>&1 | sed "/^Keep /d"
+LIVE_TOKEN=$("$ACSD_BIN" token --file "$WORK/tokens.yaml" --name e2e --can decide)
+
+STOPPED_URL=unix:$WORK/stopped.sock
+serve stopped "$STOPPED_URL"
+kill $!
+wait $! || true
+
+serve live 127.0.0.1:0
+LIVE_PID=$! LIVE_URL=http://$address
+export WORK LIVE_URL LIVE_TOKEN LIVE_PID STOPPED_URL
+
+# Nothing may leave loopback.
+export OPENAI_AGENTS_DISABLE_TRACING=1 LANGSMITH_TRACING=false LANGCHAIN_TRACING_V2=false OTEL_SDK_DISABLED=true
+export PYTHONDONTWRITEBYTECODE=1
