@@ -44,6 +44,26 @@ func TestNativesEqualOPA(t *testing.T) {
 	}
 }
 
+// FuzzText gives arbitrary text to the builtins that acsd parses or searches it for.
+func FuzzText(f *testing.F) {
+	f.Add("{a,b*}[!c-e]?", "ab.x", "$1")
+	f.Add(`(a|é)*\b`, "aé a", "${1}x")
+	f.Add("+01.e2", "{a+}.", "%[1]*d")
+	f.Add(`{"a": ["<", 1]}`, "/a/-", "/a/0")
+	f.Fuzz(func(t *testing.T, first, second, third string) {
+		a, b, c := str(first), str(second), str(third)
+		for name, args := range map[string][]value.Value{
+			"glob.match": {a, term(`["."]`), b}, "regex.split": {a, b}, "regex.replace": {b, a, c},
+			"regex.template_match": {b, a, str("{"), str("}")}, "to_number": {a}, "json.marshal": {a},
+			"indexof_n": {b, a}, "replace": {a, b, c}, "substring": {a, value.Int(int64(len(second))), value.Int(int64(len(third)))},
+			"sprintf": {c, value.Array(value.Int(3), a)}, "yaml.unmarshal": {a}, "json.is_valid": {a},
+			"json.patch": {term(`{"a": [1, {"b": 2}], "~/": 3}`), value.Array(value.Object(value.Field("op", str("move")), value.Field("path", b), value.Field("from", c)))},
+		} {
+			compareWithOPA(t, name, args, false)
+		}
+	})
+}
+
 // compareWithOPA reports whether both gave an answer, and fails the test if they differ.
 func compareWithOPA(t *testing.T, name string, args []value.Value, constant bool) bool {
 	t.Helper()

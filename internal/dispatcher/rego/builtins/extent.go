@@ -95,7 +95,7 @@ func (s *scale) addCollection(v value.Value, depth int) error {
 	if v.Kind() == value.ArrayKind {
 		s.longest = max(s.longest, v.Len())
 	} else if s.hashed && v.Len() > 16 {
-		return s.meter.afford(probes(v), probeSteps)
+		return s.meter.afford(probes(v), probeSteps+keySize(v)/4)
 	}
 	return nil
 }
@@ -109,8 +109,16 @@ func (s *scale) addKey(key value.Value, depth int) error {
 	return s.add(key, depth)
 }
 
-// probeSteps is the work of OPA passing over one key with the same hash, with room for the tables it then derives.
-const probeSteps = 256
+// probeSteps is the least work of OPA passing over a key with the same hash.
+const probeSteps = 16
+
+// keySize returns the mean size of the keys of a set or an object that is not empty.
+func keySize(v value.Value) (size int) {
+	for key := range entries(v) {
+		size += key.Size()
+	}
+	return size / v.Len()
+}
 
 // probes counts the collisions in OPA's table for a set or an object. Its hashes
 // have no seed, all fractions between two integers share one, and it probes linearly.

@@ -88,6 +88,7 @@ var runaways = []runaway{
 	{"separator", "concat", 10, 90_000, func(n int) []value.Value { return operands(str(rep("s", 500_000)), copies(n, str("a"))) }},
 	{"width", "sprintf", 1, 5000, func(n int) []value.Value { return operands(str(rep("%1000000[1]d", n)), term("[1]")) }},
 	{"star", "sprintf", 1, 5000, func(n int) []value.Value { return operands(str(rep("%[1]*[1]d", n)), term("[999999]")) }},
+	{"open brackets", "sprintf", 2, 5000, func(n int) []value.Value { return operands(str(rep("%[", n)+rep("s", 500_000)), term("[]")) }},
 	{"repeats", "sprintf", 2, 5000, func(n int) []value.Value { return operands(str(rep("%[1]s", n)), copies(1, str(rep("s", 500_000)))) }},
 	{"characters", "split", 1000, 8_000_000, func(n int) []value.Value { return operands(str(rep("a", n)), str("")) }},
 	{"growth", "replace", 100, 100_000, func(n int) []value.Value { return operands(str(rep("a", n)), str("a"), str(rep("b", n))) }},
@@ -238,6 +239,7 @@ func TestHardCasesAreAnswered(t *testing.T) {
 		length int
 	}{
 		{"cast_set", operands(fractions), n},
+		{"sum", operands(value.Set(fractions.Items()[:5000]...)), 0},
 		{"json.patch", operands(fractions, replacements), n},
 		{"graph.reachable", operands(completeGraph(200), term(`["0"]`)), 200},
 		{"glob.match", operands(str(rep("{a,a*}", 200)+"b*"), value.Null(), str(rep("a", 2000))), 0},

@@ -22,8 +22,7 @@ var errHugeNumber = limitf("a number is over the limit of %d characters or an ex
 func numberDigits(s string) (int, error) {
 	exponent := 0
 	if i := strings.IndexAny(s, "eE"); i >= 0 {
-		digits := strings.TrimLeft(s[i+1:], "+-")
-		digits = strings.TrimSuffix(digits, strings.TrimLeft(digits, "0123456789"))
+		digits := leading(strings.TrimLeft(s[i+1:], "+-"), "0123456789")
 		exponent, _ = strconv.Atoi(digits) // out of range is the largest int
 	}
 	if len(s) > maxNumberLength || exponent > maxExponent {
@@ -97,10 +96,19 @@ func sum(m *Meter, args []value.Value) (value.Value, error) {
 			total, ok = add(total, x)
 		}
 		if !ok {
-			return value.Value{}, errNotNative
+			return m.aggregate("sum", args[0])
 		}
 	}
 	return value.Int(total), nil
+}
+
+func product(m *Meter, args []value.Value) (value.Value, error) {
+	return m.aggregate("product", args[0])
+}
+
+// aggregate gives OPA an array even for a set, in which fractions would collide.
+func (m *Meter) aggregate(name string, numbers value.Value) (value.Value, error) {
+	return m.adapt(name, value.Array(numbers.Items()...))
 }
 
 // guardProduct bounds every partial product, whatever the order of the factors.

@@ -204,7 +204,8 @@ func regexReplace(m *Meter, p *pattern.Pattern, args []value.Value) (value.Value
 		if err := m.afford(references, len(match)); err != nil { // a name is looked for among all groups
 			return value.Value{}, err
 		}
-		expanded = p.Regexp().ExpandString(expanded[:0], template, s, match)
+		expanded = slices.Grow(expanded[:0], len(template)+references*(match[1]-match[0]))
+		expanded = p.Regexp().ExpandString(expanded, template, s, match)
 		out.Write(expanded)
 	}
 	out.WriteString(s[from:])

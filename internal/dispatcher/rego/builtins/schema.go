@@ -189,7 +189,7 @@ func matchSchema(m *Meter, args []value.Value) (value.Value, error) {
 	}
 	size, err := m.weigh(document)
 	if err == nil {
-		err = m.borrow(load.checks, size.values*2*termSize+pathBytes(document, 0))
+		err = m.borrow(load.checks, size.values*4*termSize+pathBytes(document, 0))
 	}
 	if err == nil {
 		err = m.afford(size.bytes+size.values, load.instructions+load.checks*size.depth/8)

@@ -108,7 +108,7 @@ func numeric() rows {
 		"round ceil floor": {native: rounded},
 		"abs":              {native: absolute},
 		"sum":              {native: sum, fails: "every element must be a number"},
-		"product":          {guard: guardProduct, fails: "every element must be a number", note: "The sizes of the exponents of the factors may add up to 8,192."},
+		"product":          {native: product, guard: guardProduct, fails: "every element must be a number", note: "The sizes of the exponents of the factors may add up to 8,192."},
 		"to_number":        {native: toNumber, note: "Hexadecimal is an error. `+5`, `007` and `.5` are respelled as JSON."},
 		"bits.lsh":         {guard: guardShift, note: "Shifts by at most 16,384."},
 
@@ -253,7 +253,7 @@ func temporal() rows {
 
 func security() rows {
 	const (
-		tokens  = "At most 256 KiB of token and 64 KiB of keys."
+		sizes   = "At most 256 KiB of token and 64 KiB of keys."
 		chains  = "At most 64 KiB."
 		byClock = " Checks dates against the snapshot's timestamp"
 	)
@@ -278,10 +278,10 @@ func security() rows {
 		"io.jwt.encode_sign io.jwt.encode_sign_raw": {prepare: prepareSigning, guard: guardSigning, note: "Only HS, RS and EdDSA, whose signatures are not random. At most 256 KiB of payload and 8 KiB of key."},
 
 		"io.jwt.decode":        {guard: atMost(maxTokenBytes), note: "At most 256 KiB."},
-		"io.jwt.decode_verify": {guard: token, native: verifyToken, clock: true, note: tokens + byClock + ", unless given `time`."},
+		"io.jwt.decode_verify": {guard: token, native: verifyToken, clock: true, note: sizes + byClock + ", unless given `time`."},
 		`io.jwt.verify_hs256 io.jwt.verify_hs384 io.jwt.verify_hs512 io.jwt.verify_rs256 io.jwt.verify_rs384 io.jwt.verify_rs512
 		 io.jwt.verify_ps256 io.jwt.verify_ps384 io.jwt.verify_ps512 io.jwt.verify_es256 io.jwt.verify_es384 io.jwt.verify_es512
-		 io.jwt.verify_eddsa`: {guard: token, note: tokens},
+		 io.jwt.verify_eddsa`: {guard: token, note: sizes},
 	}
 }
 
