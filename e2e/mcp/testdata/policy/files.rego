@@ -1,0 +1,21 @@
+# METADATA
+# description: Reaches each verdict on a word in the target.
+package files
+
+text := json.marshal(input.policy_target.value)
+
+mentions(word) if {
+	input.intervention_point != "post_tool_call"
+	contains(text, word)
+}
+
+verdict := {"decision": "deny", "reason": "off_limits"} if {
+	mentions("forbidden")
+} else := {"decision": "escalate", "reason": "needs_review"} if {
+	mentions("reviewed")
+} else := {"decision": "warn", "reason": "unusual"} if {
+	mentions("unusual")
+} else := {"decision": "transform", "reason": "secret", "transform": {"path": "$policy_target", "value": masked}} if {
+	contains(text, "hunter2")
+	masked := json.unmarshal(replace(text, "hunter2", "[masked]"))
+} else := {"decision": "allow"}
