@@ -170,6 +170,15 @@ func TestNothingCrossesBesideTheCheckedContent(t *testing.T) {
 	})
 }
 
+func TestEmptyResults(t *testing.T) {
+	r := new(rig).start(t)
+	shows(t, "tool", r.returning(t, &mcp.CallToolResult{}, nil), `"content":[]`)
+	r.server.AddResource(&mcp.Resource{URI: "a:b"}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+		return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: "a:b"}}}, nil
+	})
+	shows(t, "resource", seen(r.client.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "a:b"})), `"text":""`)
+}
+
 func TestManifestWithoutAPolicyForResults(t *testing.T) {
 	r := (&rig{manifest: hosttest.Manifest{SkipResults: true}}).start(t)
 	shows(t, "allowed", r.methods(t)["tool"]("post:deny hunter2"), "hunter2")

@@ -53,21 +53,16 @@ func (r *rig) start(t testing.TB) *rig {
 	t.Helper()
 	r.buildServer()
 	front, back := mcp.NewInMemoryTransports()
-	var upstream mcp.Transport
-	var err error
+	var upstream mcp.Transport = r
 	if r.transport != nil {
 		upstream = r.transport(r.server)
-	} else {
-		var serverSide mcp.Transport
-		upstream, serverSide = mcp.NewInMemoryTransports()
-		r.upstream, err = r.server.Connect(t.Context(), serverSide, nil)
-		must(t, err)
 	}
 	options := Options{AllowBinary: r.allowBinary}
 	options.Options, r.acsd = hosttest.Serve(t, r.manifest)
 	options.NoAsk = r.noAsk
 	r.ended = make(chan error, 1)
 	go func() { r.ended <- Run(t.Context(), options, back, upstream, io.Discard) }()
+	var err error
 	r.client, err = mcp.NewClient(&mcp.Implementation{Name: "test"}, &r.clientOptions).
 		Connect(t.Context(), front, &mcp.ClientSessionOptions{ProtocolVersion: r.clientRevision})
 	must(t, err)
@@ -76,6 +71,15 @@ func (r *rig) start(t testing.TB) *rig {
 		t.Fatalf("the client negotiated %s", got)
 	}
 	return r
+}
+
+// Connect makes the rig the in-memory transport to its own server.
+func (r *rig) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	near, far := mcp.NewInMemoryTransports()
+	if r.upstream, err = r.server.Connect(ctx, far, nil); err != nil {
+		return nil, err
+	}
+	return near.Connect(ctx)
 }
 
 // buildServer offers a tool, a resource and a prompt that each say back what they were given.

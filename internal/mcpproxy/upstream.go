@@ -14,12 +14,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // maxMessageBytes is above the largest snapshot, so that an oversized result
 // is one denied call rather than the end of the connection.
 const maxMessageBytes = 64 << 20
+
+// handshakeRevision is the last revision of MCP that begins with initialize.
+const handshakeRevision = "2025-11-25"
 
 // Upstream names an MCP server. Commands embed it as flags.
 type Upstream struct {
@@ -55,11 +59,7 @@ func (u Upstream) Transport(stderr io.Writer) (mcp.Transport, error) {
 		return nil, errors.New("name one MCP server: a command after --, or --upstream URL")
 	}
 	if u.Endpoint == "" {
-		command := exec.Command(u.Command[0], u.Command[1:]...) //nolint:gosec,noctx // the operator names it, and the transport ends it
-		command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ACSD_") })
-		command.Stderr = stderr
-		command.WaitDelay = time.Second // a grandchild may hold stderr open
-		return &mcp.CommandTransport{Command: command, MaxLineLength: maxMessageBytes}, nil
+		return command{u.Command, stderr}, nil
 	}
 	headers := withHeaders{}
 	for _, header := range u.Headers {
@@ -71,6 +71,20 @@ func (u Upstream) Transport(stderr io.Writer) (mcp.Transport, error) {
 	}
 	client := &http.Client{Transport: headers, CheckRedirect: sameOrigin}
 	return &mcp.StreamableClientTransport{Endpoint: u.Endpoint, HTTPClient: client, MaxEventSize: maxMessageBytes}, nil
+}
+
+// command starts a new process for each connection.
+type command struct {
+	argv   []string
+	stderr io.Writer
+}
+
+func (c command) Connect(ctx context.Context) (mcp.Connection, error) {
+	process := exec.Command(c.argv[0], c.argv[1:]...) //nolint:gosec,noctx // the operator names it, and the transport ends it
+	process.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ACSD_") })
+	process.Stderr = c.stderr
+	process.WaitDelay = time.Second // a grandchild may hold stderr open
+	return (&mcp.CommandTransport{Command: process, MaxLineLength: maxMessageBytes}).Connect(ctx)
 }
 
 type withHeaders http.Header
@@ -96,7 +110,14 @@ func sameOrigin(next *http.Request, via []*http.Request) error {
 func connect(ctx context.Context, transport mcp.Transport, options mcp.ClientOptions) (*mcp.ClientSession, error) {
 	options.Capabilities = &mcp.ClientCapabilities{}
 	options.MultiRoundTrip = &mcp.MultiRoundTripOptions{Disabled: true}
-	session, err := mcp.NewClient(implementation(), &options).Connect(ctx, transport, nil)
+	client := mcp.NewClient(implementation(), &options)
+
+	// The handshake goes first. An older server may exit or fall silent on any
+	// other opening, while one that has dropped the handshake answers with an error.
+	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: handshakeRevision})
+	if _, refused := errors.AsType[*jsonrpc.Error](err); refused {
+		session, err = client.Connect(ctx, transport, nil)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the MCP server: %w", err)
 	}
