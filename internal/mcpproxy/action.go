@@ -17,8 +17,9 @@ import (
 type action struct {
 	proposed acsd.ToolCall
 	sent     json.RawMessage // the arguments as the server got them; nil until then
-	result   json.RawMessage
-	failure  error // the server's, in place of a result
+	result   any
+	encoded  json.RawMessage // the result as the policy gets it
+	failure  error           // the server's, in place of a result
 
 	asked, approved string // questions to the user
 	expires         time.Time
@@ -30,8 +31,8 @@ type sender func(args json.RawMessage) (any, error)
 
 // outcome is either a checked result, or a question for the client to answer in a new request.
 type outcome struct {
-	original, checked json.RawMessage
-	warnings          []acsd.Verdict
+	*action
+	checked json.RawMessage
 
 	question mcp.InputRequestMap
 	state    string
@@ -54,7 +55,7 @@ func (p *proxy) perform(ctx context.Context, c caller, call acsd.ToolCall, send 
 		blocked, isBlocked := errors.AsType[*acsd.Blocked](err)
 		switch {
 		case !isBlocked:
-			return outcome{original: a.result, checked: checked, warnings: a.warnings}, err
+			return outcome{action: a, checked: checked}, err
 		case blocked.Result.Verdict.Decision != acsd.Escalate || p.options.NoAsk:
 			return outcome{}, refusal(blocked.Error())
 		case !c.canAsk():
@@ -62,9 +63,9 @@ func (p *proxy) perform(ctx context.Context, c caller, call acsd.ToolCall, send 
 		case len(a.asked) > maxQuestionBytes:
 			return outcome{}, refusal(blocked.Error() + " (the action is too long to show for approval)")
 		case c.answersInNewRequest:
-			return outcome{question: mcp.InputRequestMap{questionID: a.question()}, state: p.waiting.hold(a)}, nil
+			return outcome{action: a, question: mcp.InputRequestMap{questionID: a.form()}, state: p.waiting.hold(a)}, nil
 		}
-		answer, _ := c.session.Elicit(ctx, a.question()) // no answer is no approval
+		answer, _ := c.session.Elicit(ctx, a.form()) // no answer is no approval
 		err = a.takeAnswer(answer)
 	}
 	return outcome{}, err
@@ -93,15 +94,14 @@ func (p *proxy) advance(ctx context.Context, a *action, send sender) (json.RawMe
 			return nil, refusal("the arguments must be an object")
 		}
 		a.sent = args
-		var kept any
-		if kept, a.failure = send(args); a.failure == nil {
-			a.result, a.failure = json.Marshal(kept)
+		if a.result, a.failure = send(args); a.failure == nil {
+			a.encoded, a.failure = json.Marshal(a.result)
 		}
 	}
 	if _, own := errors.AsType[refusal](a.failure); own {
 		return nil, a.failure
 	}
-	checked, err := guard.Finish(ctx, acsd.ToolCall{Name: a.proposed.Name, Args: a.sent}, a.result, serverText(a.failure))
+	checked, err := guard.Finish(ctx, acsd.ToolCall{Name: a.proposed.Name, Args: a.sent}, a.encoded, serverText(a.failure))
 	if _, isBlocked := errors.AsType[*acsd.Blocked](err); err != nil && !isBlocked {
 		err = &jsonrpc.Error{Code: codeOf(a.failure), Message: err.Error()}
 	}

@@ -55,10 +55,10 @@ func (a *action) describe(escalation acsd.Verdict) string {
 		question, terminal.Escape(a.proposed.Name), terminal.Escape(shown.String()), host.Grounds(escalation))
 }
 
-// question has a field to tick, because a client may accept an empty form without showing it.
-func (a *action) question() *mcp.ElicitParams {
-	const form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve","default":false}},"required":["approve"]}`
-	return &mcp.ElicitParams{Message: a.asked, RequestedSchema: json.RawMessage(form)}
+// form has a field to tick, because a client may accept an empty form without showing it.
+func (a *action) form() *mcp.ElicitParams {
+	const schema = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve","default":false}},"required":["approve"]}`
+	return &mcp.ElicitParams{Message: a.asked, RequestedSchema: json.RawMessage(schema)}
 }
 
 func (a *action) takeAnswer(answer *mcp.ElicitResult) error {

@@ -2,7 +2,6 @@ package mcpproxy
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,26 +35,34 @@ func isOpaque(content mcp.Content) bool {
 	return true
 }
 
-// toolResult reads a checked result back. A policy may also replace the whole of one with a string.
-func toolResult(o outcome) (*mcp.CallToolResult, error) {
-	checked := o.checked
-	if !bytes.Equal(checked, o.original) && !sameJSON(checked, o.original) {
-		before, beforeErr := value.Parse(o.original)
-		after, afterErr := value.Parse(checked)
-		if beforeErr != nil || afterErr != nil {
-			return nil, errNoResult
-		}
-		checked = value.AppendJSON(nil, inBothCopies(before, after))
+// toolResult is the part of a tool's result that crosses.
+type toolResult struct {
+	Content           []mcp.Content `json:"content"`
+	StructuredContent any           `json:"structuredContent,omitempty"`
+	IsError           bool          `json:"isError,omitempty"`
+}
+
+func keep(r *mcp.CallToolResult) toolResult {
+	return toolResult{r.Content, r.StructuredContent, r.IsError}
+}
+
+// toolResult returns a tool's result as the policy left it.
+func (o outcome) toolResult() (toolResult, error) {
+	if bytes.Equal(o.checked, o.encoded) {
+		return o.result.(toolResult), nil
 	}
-	var result mcp.CallToolResult
-	if json.Unmarshal(checked, &result) != nil {
-		return nil, errNoResult
+	before, beforeErr := value.Parse(o.encoded)
+	after, afterErr := value.Parse(o.checked)
+	var changed mcp.CallToolResult
+	if beforeErr != nil || afterErr != nil || changed.UnmarshalJSON(value.AppendJSON(nil, inBothCopies(before, after))) != nil {
+		return toolResult{}, errNoResult
 	}
-	return &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError}, nil
+	return keep(&changed), nil
 }
 
 // inBothCopies completes a transform that touched only one of content and structuredContent.
 // Servers put the same thing in both, so the other would still hold what the policy took out.
+// A policy may also replace the whole result with a string.
 func inBothCopies(before, after value.Value) value.Value {
 	contentKey, structuredKey := value.String("content"), value.String("structuredContent")
 	if after.Kind() == value.StringKind {

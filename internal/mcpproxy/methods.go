@@ -38,8 +38,7 @@ func (p *proxy) callTool(ctx context.Context, r *mcp.CallToolRequest) (mcp.Resul
 		if err != nil {
 			return nil, err
 		}
-		kept := &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError}
-		return kept, p.checkable(result.NeedsInput(), result.Content)
+		return keep(result), p.checkable(result.NeedsInput(), result.Content)
 	}
 	o, err := p.perform(ctx, callerOf(r, r.Params.RequestState, r.Params.InputResponses), call, send)
 	if _, fromServer := errors.AsType[*jsonrpc.Error](err); fromServer {
@@ -49,12 +48,11 @@ func (p *proxy) callTool(ctx context.Context, r *mcp.CallToolRequest) (mcp.Resul
 	} else if o.question != nil {
 		return &mcp.CallToolResult{Content: []mcp.Content{}, InputRequests: o.question, RequestState: o.state}, nil
 	}
-	result, err := toolResult(o)
+	result, err := o.toolResult()
 	if err != nil {
 		return toolError(err), nil
 	}
-	result.Meta = o.meta()
-	return result, nil
+	return &mcp.CallToolResult{Content: result.Content, StructuredContent: result.StructuredContent, IsError: result.IsError, Meta: o.meta()}, nil
 }
 
 // toolError is a result rather than a protocol error, so that the model reads why and can do something else.

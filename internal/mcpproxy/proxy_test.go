@@ -239,7 +239,9 @@ func TestStreamableHTTP(t *testing.T) {
 }
 
 func TestHeadersFollowNoRedirectElsewhere(t *testing.T) {
-	at := func(scheme, host string) *http.Request { return &http.Request{URL: &url.URL{Scheme: scheme, Host: host}} }
+	at := func(scheme, host string) *http.Request {
+		return &http.Request{URL: &url.URL{Scheme: scheme, Host: host}}
+	}
 	via := []*http.Request{at("https", "a.example")}
 	if sameOrigin(at("https", "a.example"), via) != nil || sameOrigin(at("https", "b.example"), via) == nil || sameOrigin(at("http", "a.example"), via) == nil {
 		t.Error("only the same origin may be followed")
