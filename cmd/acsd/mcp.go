@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 
 	"acsd/internal/mcpproxy"
 )
@@ -15,6 +16,10 @@ func (c *mcpCommand) Run(ctx context.Context, std streams) error {
 	upstream, err := c.Transport(std.err)
 	if err != nil {
 		return err
+	}
+	if !c.InProcess() {
+		// A call is a chain of hand-offs between goroutines, and waking a second thread for each only costs time.
+		runtime.GOMAXPROCS(1)
 	}
 	return mcpproxy.Run(ctx, c.Options, mcpproxy.Streams(std.in, std.out), upstream, std.err)
 }

@@ -37,17 +37,19 @@ type Options struct {
 	Settings engine.Settings `group:"With policies in this process" embed:""`
 }
 
+// InProcess reports whether the policies run in this process.
+func (o Options) InProcess() bool { return o.Policies != "" || o.DefaultPolicy }
+
 // Connect returns the client. It loads policies, but does not dial a server.
 func (o Options) Connect(ctx context.Context) (*acsd.Client, error) {
-	local := o.Policies != "" || o.DefaultPolicy
-	if local && o.URL != "" || o.Policies != "" && o.DefaultPolicy {
+	if o.InProcess() && o.URL != "" || o.Policies != "" && o.DefaultPolicy {
 		return nil, errors.New("give only one of --url, --policies and --default-policy; each also reads its ACSD_ variable")
 	}
 	if o.Deadline <= 0 {
 		return nil, errors.New("--deadline must be above zero")
 	}
 	config := acsd.Config{URL: o.URL, Manifest: o.Manifest, Timeout: o.Deadline}
-	if local {
+	if o.InProcess() {
 		revision, err := store.Load(ctx, o.Policies, o.Settings.StoreOptions())
 		if err != nil {
 			return nil, err
