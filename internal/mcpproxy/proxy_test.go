@@ -137,6 +137,7 @@ func TestBinaryContent(t *testing.T) {
 	}
 }
 
+//nolint:staticcheck // logging and sampling are deprecated, but servers still use them
 func TestNothingCrossesBesideTheCheckedContent(t *testing.T) {
 	inEveryRevision(t, func(t *testing.T, r *rig) {
 		progress := make(chan string, 1)
@@ -157,6 +158,7 @@ func TestNothingCrossesBesideTheCheckedContent(t *testing.T) {
 			}
 			return &mcp.CallToolResult{Meta: mcp.Meta{"a": hosttest.Secret}, Content: text("done")}, nil
 		})
+		_ = r.client.SetLoggingLevel(t.Context(), &mcp.SetLoggingLevelParams{Level: "debug"})
 		meta := mcp.Meta{"progressToken": hosttest.Secret, "a": hosttest.Secret}
 		shows(t, "result _meta", seen(r.client.CallTool(t.Context(), &mcp.CallToolParams{Name: "chatty", Meta: meta})), "done")
 

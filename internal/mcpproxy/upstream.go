@@ -16,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"acsd/internal/terminal"
 )
 
 // maxMessageBytes is above the largest snapshot, so that an oversized result
@@ -46,7 +48,7 @@ func ListTools(ctx context.Context, upstream Upstream, stderr io.Writer) ([]*mcp
 	var tools []*mcp.Tool
 	for tool, err := range session.Tools(ctx, nil) {
 		if err != nil {
-			return nil, fmt.Errorf("listing the MCP server's tools: %w", err)
+			return nil, fmt.Errorf("listing the MCP server's tools: %s", terminal.Escape(err.Error()))
 		}
 		tools = append(tools, tool)
 	}
@@ -119,7 +121,7 @@ func connect(ctx context.Context, transport mcp.Transport, options mcp.ClientOpt
 		session, err = client.Connect(ctx, transport, nil)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("connecting to the MCP server: %w", err)
+		return nil, fmt.Errorf("connecting to the MCP server: %s", terminal.Escape(err.Error()))
 	}
 	return session, nil
 }
