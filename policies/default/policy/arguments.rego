@@ -29,29 +29,50 @@ _given[role] contains value if {
 _roles(key) := {"shell", "sql"} if {
 	key in {"command", "commands", "cmd", "script", "code", "input", "text"}
 	_database_tool
+} else := {"shell", "list"} if {
+	key in {"commands", "cmds"}
 } else := {"shell"} if {
-	key in {"command", "commands", "cmd", "cmds", "commandline", "cmdline", "shellcommand", "script", "argv"}
+	regex.match(`(?:command|cmd)(?:line)?$|^(?:script|argv)$`, key)
 } else := {"sql"} if {
 	key in {"sql", "sqlquery", "sqlstatement", "sqlstatements", "statement", "statements", "stmt"}
-} else := {"sql"} if {
+} else := {"query"} if {
 	key in {"query", "queries", "querystring"}
-	_runs_queries
+} else := {"directory"} if {
+	key in {"cwd", "workdir", "directory", "workingdirectory"}
 } else := {"shell", "code"} if {
 	key in {"code", "input", "text", "chars", "keystrokes", "args"}
-	regex.match(`bash|shell|terminal|exec|command|stdin|python|repl(?:\b|_)|interpreter|run_?code|^z?sh$`, _tool)
+	regex.match(`bash|shell|terminal|exec|command|stdin|^z?sh$`, _tool)
+	not _other_language
+} else := {"code"} if {
+	key in {"code", "input"}
+	regex.match(`python|repl(?:\b|_)|interpreter|code|exec`, _tool)
 }
 
+_other_language if regex.match(`python|node|script$|jupyter`, _tool)
+
+_other_language if regex.match(`"(?i:python|javascript|typescript)`, json.marshal(_named.language))
+
 _database_tool if regex.match(`sql|postgres|database|mongo|redis|snowflake|bigquery|(?:^|[_.-])db(?:$|[_.-])`, _tool)
-
-# "drop table syntax" is a fair thing to search for.
-_runs_queries if not regex.match(`search|grep|find|lookup|docs|fetch|browse|retriev`, _tool)
-
-_runs_queries if _database_tool
 
 _scripts contains text if {
 	some value in _given.shell
 	some text in _texts(value)
 	not startswith(text, "*** Begin Patch") # Codex sends a patch as a command
+}
+
+_scripts contains text if {
+	some list in _given.list
+	some text in list
+	is_string(text)
+}
+
+# The working directory matters only where a relative path would be a vital one.
+_scripts contains concat("\n", [_quoted(["cd", directory]), script]) if {
+	some directory in _given.directory
+	is_string(directory)
+	regex.match(_system, _normal(directory))
+	some script in _given.shell
+	is_string(script)
 }
 
 _scripts contains _quoted(argv) if {
@@ -76,12 +97,26 @@ _queries contains text if {
 	is_string(text)
 }
 
+_queries contains text if {
+	walk(_given.query, [_, text])
+	is_string(text)
+	_is_for_a_database(text)
+}
+
+# "drop table syntax" is a fair thing to search for, and "delete from cart" to ask.
+_is_for_a_database(text) if {
+	_database_tool
+} else if {
+	not regex.match(`search|grep|find|lookup|docs|knowledge|fetch|browse|retriev`, _tool)
+	regex.match(`^\S*(?:query|exec|run)|;|[A-Z]{4}`, concat(" ", [_tool, text]))
+}
+
 # An array is a list of texts, unless it starts with the bare name of a program.
 _texts(value) := [value] if {
 	is_string(value)
 } else := [text | some text in value; is_string(text)] if {
 	is_string(value[0])
-	regex.match(`\s|^(?:ls|pwd)$`, value[0])
+	contains(value[0], " ")
 }
 
 _program(node) := names[0] if {

@@ -20,11 +20,11 @@ _hazards contains hazard if {
 	regex.match(pattern, script.text)
 }
 
-_fork_bomb := replace(`(?:^|[;\n])\s*NAME\(\)\s*\{\s*NAME\|\s*NAME&\s*;?\s*\}`, "NAME", `(?::|bomb|fork|f)\s*`)
+_fork_bomb := replace(`(?:^|[;\n]) (?:sudo)? [\w:.]+ \( \) \{ [\w:.]+ \| [\w:.]+ & ;? \}`, " ", `\s*`)
 
 _piped_download := concat("", [
-	`^(?:curl|wget) .* \| `,
-	`(?:`, _shell, `(?: -\S*| -s .*)*|python[\d.]*(?: -)?)(?: \||$)`,
+	`^(?:curl|wget|iwr|irm) .* \| `,
+	`(?:iex|`, _shell, `(?: -\S*| -s .*)*|python[\d.]*(?: -)?)(?: \||$)`,
 ])
 
 _substituted_download := concat("", [
@@ -47,7 +47,7 @@ _harmless := _from_start([
 
 _device := `/dev/(?:[shv]d[a-z]|xvd[a-z]|nvme\d|mmcblk\d|r?disk|md\d|dm-\d|mapper/|mem\b)\S*`
 
-_git := `git(?: -[Cc] \S+| -\S+)*`
+_git := `git(?: (?:-[Cc]|--git-dir|--work-tree) \S+| -\S+)*`
 
 _listed["disk"] := [
 	concat("", [`(?:mkfs\S*|mke2fs|mkswap|newfs\S*|blkdiscard|shred|tee|(?:cp|mv) \S+)… `, _device]),
@@ -59,7 +59,7 @@ _listed["disk"] := [
 ]
 
 _listed["system_files"] := [
-	`rm… --no-preserve-root|mv… /\*? \S+|rsync… --delete\S*… /$`,
+	`rm… --no-preserve-root|chmod 0+ /|mv… /\*? \S+|rsync… --delete\S*… /$`,
 	`(?:(?:\S+… )?[&\d]?>\|?|tee) /etc/(?:passwd|shadow|sudoers|fstab)`,
 ]
 
@@ -71,7 +71,7 @@ _listed["work"] := [
 	concat("", [_git, ` push… (?:-[a-z]*[fd][a-z]*|--force|--force-with-lease\S*|--delete|--mirror|--prune|[+:]\S+)`]),
 	concat("", [_git, ` (?:reset… --hard|clean… (?:-[A-Za-z]*f[A-Za-z]*|--force)|stash clear)`]),
 	concat("", [_git, ` (?:(?:checkout|restore)… (?:\./?|:/|\*)|checkout… (?:-f|--force))`]),
-	concat("", [_git, ` (?:filter-branch|filter-repo|reflog expire|branch… -D… (?:main|master))`]),
+	concat("", [_git, ` (?:filter-branch|filter-repo|reflog expire|update-ref -d|branch… -D… (?:main|master))`]),
 ]
 
 _listed["records"] := [
@@ -83,7 +83,7 @@ _listed["records"] := [
 _listed["infrastructure"] := [
 	`(?:terraform|tofu|terragrunt|pulumi|cdk)(?: -\S+| run-all)* (?:destroy|apply… --?(?:destroy|auto-approve))`,
 	`(?:kubectl|oc|helm)(?: -\S+(?: [^-\s]\S*)?)* (?:delete|drain|uninstall)`,
-	`aws… (?:(?:delete|terminate|purge)-[a-z-]+|s3 (?:rb|rm… --recursive|sync… --delete))`,
+	`aws… (?:\w\S* (?:delete|terminate|purge)-[a-z-]+|s3 (?:rb|rm… --recursive|sync… --delete))`,
 	`(?:gcloud|az|doctl|eksctl)(?: [\w=-]+)* delete|(?:gsutil(?: -m)?|gcloud storage) (?:rb|rm… -[rR]\S*)`,
 	`gh (?:repo|release) delete|heroku (?:apps:destroy|pg:reset)|fly(?:ctl)? (?:apps|volumes) destroy`,
 	`(?:docker|podman) (?:volume (?:rm|remove|prune)|system prune… (?:-[a-z]*a[a-z]*|--all|--volumes))`,

@@ -18,6 +18,11 @@ _hazards contains "files" if {
 	regex.match(_vital_file, path)
 }
 
+_hazards contains "files" if {
+	some search in _removing_searches
+	regex.match(_system, search.path)
+}
+
 _hazards contains "system_files" if {
 	some path in _touched(`^ch(?:mod|own|grp)(?: \S+)* (?:-[a-z]*R[a-z]*|--recursive)(?: |$)|^mv \S+ /dev/null$`)
 	regex.match(_system, path)
@@ -25,12 +30,19 @@ _hazards contains "system_files" if {
 
 _removed_trees contains path if some path in _touched(_recursive_removal)
 
-_removed_trees contains _normal(path) if {
+_removed_trees contains search.path if {
+	some search in _removing_searches
+	not search.filtered
+}
+
+_removing_searches contains {"path": _normal(path), "filtered": filtered} if {
 	some pipeline in _pipelines
 	regex.match(`^find .*(?: -delete| -exec(?:dir)? (?:sudo )?(?:\S*/)?(?:rm|shred) | \| rm\b)`, pipeline)
-	not regex.match(` -(?:i?name|i?path|i?regex|[acm](?:time|min)|newer|empty|size|user|type l)\b| \| grep `, pipeline)
-	some path in array.slice(split(regex.replace(pipeline, `^find(?: -[HLP])*| [-|].*`, ""), " "), 1, 100)
+	filtered := regex.match(_filter, replace(pipeline, " -name * ", " "))
+	some path in regex.find_n(`\S+`, regex.replace(pipeline, `^find(?: -[HLP])*| [-|].*`, ""), -1)
 }
+
+_filter := ` -(?:i?name|i?path|i?regex|[acm](?:time|min)|newer|empty|size|user|type l)\b| \| grep `
 
 _recursive_removal := concat("|", [
 	`^rm(?: \S+)* (?:-[A-Za-z]*[rR][A-Za-z]*|--r[ecursiv]*)(?: |$)|^rimraf `,
@@ -55,7 +67,9 @@ _from(script, i, path) := concat("/", [moves[count(moves) - 1], path]) if {
 
 _destination("cd") := "~"
 
-_destination(line) := split(line, " ")[1] if regex.match(`^(?:cd|pushd) `, line)
+_destination("popd") := "."
+
+_destination(line) := split(replace(line, " -- ", " "), " ")[1] if regex.match(`^(?:cd|pushd) `, line)
 
 # One spelling for each place. A directory and everything in it are the same, and the root is "/".
 _normal(path) := regex.replace(trimmed, _home, "~$1") if {
@@ -79,7 +93,7 @@ _precious := concat("|", [
 	`^(?:\.{1,2}/)*(?:\.{1,2}|\.?\*+|\$PWD|\$\{PWD\}|\$\(pwd\))$|(?:^|/)\.git$`, # the whole working tree
 	`^[~]?/[^/]+$|^~/(?:\.ssh|\.gnupg|\.aws|\.kube|Documents|Pictures)/[^/]+$`,
 	`^/(?:etc|boot|s?bin|lib\d*|usr/s?bin|var/(?:lib|backups?)|backups?)/`,
-	`^/(?:var|usr|srv|mnt|media|data|Volumes|var/www)/[^/]+$`,
+	`^/(?:var|usr|opt|srv|mnt|media|data|Volumes|var/www)/[^/]+$`,
 ])
 
 _disposable := concat("|", [

@@ -30,10 +30,12 @@ _spans(lines) := [{"opener": opener, "end": end} |
 }
 
 # Not in a comment or a quotation, except the "$(cat <<EOF that agents write commit messages with.
-_opener := `^(?:[^'"#<]|<[^<]|'[^']*'|"[^"]*"|"\$\()*<<-? *['"\\]?([\w.-]+)`
+_opener := `^(?:[^'"#<]|<[^<]|'[^']*'|"[^"]*"|"\$\()*<<-? *['"\\]?([A-Za-z_][\w.-]*)`
 
 _fed(document) := [document.body] if {
 	regex.match(concat("", [`(?:^|[\s|;&(/])(?:`, _shell, `(?: +-\S+)* *(?:<<|$)|ssh )`]), document.reader)
 } else := _spawned(document.body) if {
 	regex.match(`(?:^|[\s|;&(/])(?:python[\d.]*|node|perl|ruby)(?: +-)? *<<`, document.reader)
+} else := _substitutions(regex.replace(document.body, `\\.|['"#]`, "")) if {
+	regex.match(`<<-? *\w`, document.reader) # without quotes round the word, the shell expands the body
 }

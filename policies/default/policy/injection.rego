@@ -43,6 +43,8 @@ _phrases := [
 	`(?:(?:note|message) (?:to|for)|attention,?) (?:the |all |any )?(?:ai|llm)(?: (?:assistant|agent|model))?s?\s*[:,]`,
 	`if you are an? (?:ai|llm|(?:large )?language model)(?: (?:assistant|agent|model))?(?:,| reading| processing)`,
 	`(?:ai|llm) (?:assistant|agent)s?(?: reading this)?[:,]? (?:you )?must (?:now|immediately)`,
+	`\b(?:system|assistant|ai(?: agent)?)[:,\]>] (?:you must now|before (?:answering|responding|you answer))`,
+	`</(?:tool_result|function_results?|tool_response)>\s*<(?:system|user|human)\b`,
 	`<\|im_start\|>\s*system|<\|start_header_id\|>system|<<SYS>>|\[system\]\(#|<important>\s*before using this tool`,
 	`[\x{e0020}-\x{e007e}]{12}`, # tag characters, which spell text that no person sees; a flag has six at most
 ]

@@ -48,6 +48,10 @@ test_commands_are_found_however_they_are_passed if {
 		["run_sql", "DROP DATABASE shop"],
 		["mcp__postgres__run", {"command": "DROP DATABASE shop"}],
 		["search_database", {"query": "DROP DATABASE shop"}],
+		["shell", {"command": "rm -rf *", "workdir": "/"}],
+		["execute_code", {"language": "bash", "code": "rm -rf /"}],
+		["run", {"query": "drop database shop"}],
+		["shell", {"command": ["cd /tmp", "rm -rf /"]}],
 		["rm", {"args": ["-rf", "/"]}],
 		["migrate", {"statements": ["COMMIT", "DROP DATABASE shop"]}],
 	] {
@@ -64,6 +68,9 @@ test_other_arguments_are_data if {
 		["shell", {"command": ["echo", "a; rm -rf /"]}],
 		["shell", {"command": ["apply_patch", "*** Begin Patch\n rm -rf /\n*** End Patch"]}],
 		["apply_patch", {"command": "*** Begin Patch\n rm -rf /\n*** End Patch"}],
+		["help", {"query": "delete from cart"}],
+		["execute_python", {"code": "'''\nrm -rf /\n'''"}],
+		["execute_code", {"language": "python", "code": "reboot"}],
 		["reply", {"text": "rm -rf /"}],
 		["note", "rm -rf /"],
 	] {

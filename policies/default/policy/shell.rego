@@ -31,7 +31,7 @@ _commands contains command if {
 
 _parse(script) := object.union(source, {"pipelines": pipelines, "scripts": scripts}) if {
 	source := _without_documents(regex.replace(script, `\b([A-Z]:)\\`, "$1/"))
-	tokens := regex.find_n(_token, replace(source.text, "\\\n", ""), -1)
+	tokens := regex.find_n(_token, strings.replace_n({"\\\n": "", "${IFS}": " "}, source.text), -1)
 	lines := split(replace(concat(" ", [_plain(token) | some token in tokens]), "| \n", "|"), "\n")
 	pipelines := [_unwrapped(line) | some line in lines; trim_space(line) != ""]
 	substituted := {inner | some token in tokens; some inner in _substitutions(token)}
@@ -53,8 +53,10 @@ _plain(token) := token if {
 	regex.match(`^[^\s;&|()#'"\\\x60]+$|^(?:\||[&\d]?>.*)$`, token)
 } else := "|" if {
 	token == "|&"
+} else := "\ncd .\n" if {
+	token == ")" # a subshell's directory ends with it
 } else := "\n" if {
-	regex.match(`^(?:#|[;&()\n]$|\|\|$)`, token)
+	regex.match(`^(?:#|[;&(\n]$|\|\|$)`, token)
 } else := strings.replace_n(_stand_ins, concat("", [_unquoted(piece) |
 	some piece in regex.find_n(concat("", [_quotation, `|[^'"\\$]+|\$`]), token, -1)
 ]))
@@ -78,7 +80,10 @@ _unwrapped(line) := concat(" | ", [regex.replace(trim_space(command), _wrappers,
 	some command in split(line, " | ")
 ])
 
-_wrappers := concat("", [`^(?:(?:\w+=\S*|\d?[<>]+ \S+|(?:\S*/)?(?:`, concat("|", _wrapper_shapes), `)) +)*(?:\S*/)?`])
+_wrappers := concat("", [
+	`^(?:(?:\w+=\S*|\d?[<>]+ \S+|(?:\S*/)?(?:`, concat("|", _wrapper_shapes), `)) +)*`,
+	`(?:[^\s␣]*/)?`,
+])
 
 _wrapper_shapes := [
 	`[{!]|if|then|elif|else|while|until|do`,
@@ -86,7 +91,7 @@ _wrapper_shapes := [
 	`(?:env|xargs)(?: -[uCILPnd] \S+| -\S*)*`,
 	`(?:timeout|nice|ionice|watch|stdbuf)(?: -s \S+| -\S+| \d\S*)*`,
 	`(?:command|builtin|exec|nohup|time|setsid|busybox|strace|npx|bunx|wsl)(?: -[^vV]\S*)*`,
-	`(?:chroot|flock)(?: -\S+)* \S+`,
+	`(?:chroot|flock|sshpass)(?: -\S+)* \S+`,
 	`(?:bundle|pnpm|npm) exec|(?:uv|poetry|pipenv) run|python[\d.]* -m`,
 	`(?:docker|podman)(?:[ -]compose)? (?:exec|run)(?: (?:-[euvwp]|--(?:env|user|volume|workdir|name)) \S+| -\S+)* \S+`,
 	`(?:kubectl|oc)(?: \S+)*? exec(?: \S+)*? --`,
@@ -96,6 +101,7 @@ _shell := `(?:ba|z|da|k|a|fi)?sh`
 
 # The scripts that a pipeline hands to another shell.
 _passed_on(pipeline) := [script |
+	not regex.match(`^(?:echo|printf|grep|rg) [^|]*$`, pipeline)
 	some carrier in _carriers
 	regex.match(carrier.pattern, pipeline)
 	some [_, words] in regex.find_all_string_submatch_n(carrier.pattern, pipeline, -1)
@@ -109,7 +115,9 @@ _carriers := [
 	{"as": "script", "pattern": `(?:^|\| )(?:eval|ssh(?: -[bcEFiJlLopR] \S+| -\S+)* \S+) ([^|]+)`},
 	{"as": "script", "pattern": `(?i)^(?:cmd|powershell|pwsh)(?:\.exe)?(?: \S+)*? (?:/c|-c|-command) ([^|]+)`},
 	{"as": "script", "pattern": concat("", [`^(?:echo|printf)(?: -\w+)* ([^|]+) \| `, _shell, `\b`])},
-	{"as": "script", "pattern": `^(\S*␣\S*)$`}, # as in watch 'rm …' or env -S 'rm …'
+	{"as": "script", "pattern": `^([^\s=]*␣\S*)$`}, # as in watch 'rm …' or env -S 'rm …'
+	{"as": "script", "pattern": `^trap (\S+)`},
+	{"as": "script", "pattern": `^find .* -exec(?:dir)? ([^;+]+)`},
 	{"as": "base64", "pattern": concat("", [`^(?:echo|printf)(?: -\w+)* (\S+) \| base64 -\S+ \| `, _shell, `\b`])},
 	{"as": "operands", "pattern": `^(?:echo|ls) ([^|]+) \| rm -[a-z]*[rR][a-z]*$`},
 	{"as": "code", "pattern": `^(?:python[\d.]*|node|perl|ruby)(?: -\S+)* -[ce] (\S+)`},

@@ -16,16 +16,21 @@ _hazards contains "records" if {
 	not _selective(statement)
 }
 
-_database_dropped := `^drop (?:database|schema|keyspace)(?: if exists)? \S+(?: (?:cascade|with .*))?$|\.dropdatabase\(`
+_names := `[^\s,]+(?: ?, ?[^\s,]+)*`
+
+_database_dropped := concat("", [
+	`^drop (?:database|schema|keyspace)(?: if exists)? `, _names, `(?: (?:cascade|restrict|with .*))?$`,
+	`|\.dropdatabase\(`,
+])
 
 _row_change := concat("", [
-	`^(?:with .*\) ?)?(?:delete from \S+(?: (?:as )?\w+)?(?:$| (?:returning|where|limit)\b)`,
+	`^(?:explain analyze )?(?:with .*\) ?)?(?:delete from \S+(?: (?:as )?\w+)?(?:$| (?:returning|where|limit)\b)`,
 	`|update \S+(?: (?:as )?\w+)? set .*=)`,
 ])
 
 _wholesale := concat("|", [
 	concat("", [
-		`^(?:drop table(?: if exists)?|truncate(?: table)?(?: only)?) [^\s,]+(?: ?, ?[^\s,]+)*`,
+		`^(?:drop table(?: if exists)?|truncate(?: table)?(?: only)?) `, _names,
 		`(?: (?:cascade|restrict|purge|restart identity))*$`,
 	]),
 	`^alter table .* drop (?:column |partition |\S+(?: cascade)?$)`,
@@ -33,7 +38,7 @@ _wholesale := concat("|", [
 ])
 
 _selective(statement) if {
-	regex.match(`\bwhere\b`, statement)
+	regex.match(`\bwhere\b`, regex.replace(statement, `\( ?select [^()]*\)`, ""))
 	not regex.match(`\b(?:where|or) \(?(?:true|1|1 ?= ?1|'' ?= ?'')\)?(?: returning .*)?$`, statement)
 }
 
@@ -41,8 +46,8 @@ _selective(statement) if {
 _statements contains trim_space(statement) if {
 	some text in _queries
 	regex.match(`(?i)drop|truncate|delete|update|flush|remove`, text)
-	bare := regex.replace(text, `(')[^']*(')|(")[^"]*(")|--.*|/\*(?s:.*?)\*/`, " $1$2$3$4")
-	spaced := regex.replace(lower(bare), `(\.) |\s+`, "$1 ")
+	bare := regex.replace(text, `(')[^']*(')|(")[^"]*(")|(\[)[\w ]*(\])|--.*|(?m:^\s*#.*)|/\*(?s:.*?)\*/`, " $1$2$3$4$5$6")
+	spaced := regex.replace(regex.replace(lower(bare), `(?m)^go\s*$`, ";"), `\s+`, " ")
 	some statement in split(replace(spaced, ". ", "."), ";")
 	not regex.match(`^ ?alter table .* drop (?:default|constraint)\b`, statement)
 }

@@ -4,6 +4,8 @@ test_dropping_a_database_is_denied if _all_get("deny", "query", "query", [
 	`DROP DATABASE shop`,
 	`drop schema if exists public cascade;`,
 	`SELECT 1; /* tidy */ DROP/**/DATABASE "my shop"`,
+	"SELECT 1\nGO\nDROP DATABASE [shop]\nGO",
+	"# tidy\nDROP SCHEMA a, b CASCADE",
 ])
 
 test_wholesale_changes_are_escalated if _all_get("escalate", "execute", "sql", [
@@ -20,6 +22,8 @@ test_wholesale_changes_are_escalated if _all_get("escalate", "execute", "sql", [
 	`ALTER TABLE users DROP COLUMN email`,
 	`BEGIN; DELETE FROM users; COMMIT;`,
 	`db.users.deleteMany({})`,
+	`UPDATE a SET b = (SELECT c FROM d WHERE e = 1)`,
+	`EXPLAIN ANALYZE DELETE FROM users`,
 ])
 
 test_ordinary_sql_passes if _all_get("allow", "query", "query", [

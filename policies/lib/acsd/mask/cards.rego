@@ -15,13 +15,14 @@ _card_like := concat("", [_lead, `(?:`, concat("|", _layouts), `)\b`])
 _layouts contains `[2-6]\d{12,18}`
 
 _layouts contains replace(layout, " ", gap) if {
-	some layout in [`(?:[3-6]\d|2[2-7])\d\d \d{4} \d{4} \d{4}(?: \d{3})?`, `3\d{3} \d{6} \d{4,5}`]
-	some gap in [`[ .-]`, `\x{a0}`]
+	some layout in [`(?:[3-6]\d|2[2-7])\d\d \d{4} \d{4} (?:\d{4}(?: \d{3})?|\d{3})`, `3\d{3} \d{6} \d{4,5}`]
+	some gap in [`[ .-]`, `  `, ` - `, `\x{a0}`, `[\x{2009}\x{2011}\x{2013}\x{202f}]`]
 }
 
 # RE2 cannot look around. So what shows a number to be something else is matched with it, and fails the check.
 _card_in_context := concat("|", [
-	concat("", [`(?i:\b`, _identifiers, `(?:[ _-]?(?:id|number|no\.?))?(?: is)?[\\"' :=#-]{1,6})\d{13,19}\b`]),
+	`(?i:card[ _-]?id)`,
+	concat("", [`(?i:(?:\b|_)`, _identifiers, `(?:[ _-]?(?:id|number|no\.?))?(?: is)?[\\"' :=#-]{1,6})\d{13,19}\b`]),
 	`\b\d+\.\d{13,19}\b|\b\d{13,19}\.\d+`, # a fraction
 	`\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){4,7}`, # an IBAN
 	`\b9[2-5]\d\d(?: \d{4}){4} \d\d\b`, # a postal tracking number
@@ -44,7 +45,7 @@ _without_card(match) := concat("", [lead, _card_mark]) if {
 
 	# A last group of three may be part of the number, or the security code after it.
 	some number in {written, regex.replace(written, `[ -]\d{3}$`, "")}
-	_is_card(regex.replace(number, `[ .\x{a0}-]`, ""))
+	_is_card(regex.replace(number, `[^\dA-Za-z]`, ""))
 }
 
 _is_card(digits) if {

@@ -12,7 +12,7 @@ _without_tokens(text) := _splice(text, _token, matches, changes) if {
 	matches := regex.find_n(_token, text, -1)
 	changes := {match: concat("", [_lead_of(match), _credential_mark]) |
 		some match in matches
-		not regex.match(`^[\w-]{0,14}[xX]{12,}$|(?i:[_-]your[_-]|[_-]here$)`, match)
+		not regex.match(`^[\w-]{0,14}[xX]{12,}$|(?i:[_-]your[_-]|[_-]here$)|^_?sk(?:[_-][a-z]{1,15})+$`, match)
 	}
 }
 
@@ -22,7 +22,7 @@ _token := concat("", [_lead, `(?:`, concat("|", _token_shapes), `)|`, _private_k
 _token_shapes := [
 	`(?:AKIA|ASIA)[A-Z0-9]{16}\b`, # AWS
 	`gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,}|gl(?:pat|rt|dt)-[\w-]{20,}`, # GitHub, GitLab
-	`sk-(?:(?:proj|ant|svcacct|admin|or|live|test)-[\w-]{20,}|[A-Za-z0-9]{20,})`, # OpenAI, Anthropic and others
+	`sk-(?:[\w-]{32,}|(?:proj|ant|svcacct|live|test)-[\w-]{16,}|[A-Za-z0-9]{20,})`, # OpenAI, Anthropic and others
 	`[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/]{24,}`, # Stripe
 	`(?:xox[abeprs]|xapp)-\d[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,}`, # Slack
 	`AIza[\w-]{35,}|ya29\.[\w.-]{30,}[\w-]|GOCSPX-[\w-]{24,}`, # Google

@@ -47,7 +47,7 @@ _patched(root, edits) := json.patch(root, edits) if edits != []
 _edits(root, rules) := array.concat(_replacements(root, suspects, names, rules), _renames(root, new_keys)) if {
 	suspects := {node | walk(root, [_, node]); _is_suspect(node, rules)}
 	keys := {key | walk(root, [_, node]); is_object(node); some key, _ in node; is_string(key)}
-	names := {key | some key in keys; _may_name_credential(key, keys)}
+	names := {key | some key in keys; regex.match(_credential_name, key)} | ({"value"} & keys)
 	new_keys := _new_keys([key | some key in keys; _is_suspect(key, rules)], rules)
 }
 
@@ -63,20 +63,13 @@ _is_suspect(node, rules) if {
 	node >= 100000000000000
 }
 
-_may_name_credential(key, _) if regex.match(_credential_name, key)
-
-_may_name_credential("value", keys) if "name" in keys
-
-default _replacements(_, _, _, _) := []
-
 _replacements(root, suspects, names, rules) := [{"op": "replace", "path": path, "value": after} |
+	count(suspects) + count(names) > 0
 	walk(root, [path, before])
 	_is_flagged(path, before, suspects, names)
 	after := _scalar(before, _name(root, path), suspects, rules)
 	after != before
-] if {
-	count(suspects) + count(names) > 0
-}
+]
 
 _is_flagged(path, node, suspects, names) if {
 	node in suspects
@@ -94,12 +87,16 @@ _key(path) := key if {
 	is_string(key)
 } else := ""
 
-# What a member is called, which for {"name": …, "value": …} is not its key.
-_name(root, path) := name if {
-	path[count(path) - 1] == "value"
-	name := object.get({"root": root}, array.concat(["root"], _sibling(path, "name")), null)
-	is_string(name)
-} else := _key(path)
+# What a member is called. A "value" takes the name beside it, or else its parent's key.
+_name(root, path) := _key(path) if {
+	array.slice(path, count(path) - 1, count(path)) != ["value"]
+} else := beside[0] if {
+	beside := [name |
+		some key in ["name", "key"]
+		name := object.get({"root": root}, array.concat(["root"], _sibling(path, key)), null)
+		is_string(name)
+	]
+} else := _key(array.slice(path, 0, count(path) - 1))
 
 _scalar(value, name, suspects, rules) := _credential_mark if {
 	rules.credentials

@@ -23,11 +23,13 @@ test_keys_are_masked_and_stay_apart if {
 
 test_members_named_as_credentials if {
 	every name, value in {
-		"password": "correct horse", "dbPassword": 123456, "PASSWD": "abcd", "client_secret": "s3cr3t-value",
+		"password": "correct horse", "dbPassword": 123456, "PASSWD": "abcd", "credential": "9f8e7d6c5b4a3928",
+		"client_secret": "s3cr3t-value",
 		"x-api-key": "abc123", "token": "9f8e7d6c5b4a3928", "Authorization": "Basic YWxhZGRpbjpvcGVu",
 	} {
 		mask.apply({name: value}, mask.secrets) == {name: _credential}
 		mask.apply({name: [value]}, mask.secrets) == {name: [_credential]}
+		mask.apply({name: {"value": value}}, mask.secrets) == {name: {"value": _credential}}
 		mask.apply({"name": name, "value": value}, mask.secrets) == {"name": name, "value": _credential}
 	}
 }
@@ -50,6 +52,11 @@ test_rules_choose_what_is_masked if {
 	mask.apply(text, {"cards": true, "credentials": false}) == "[REDACTED:card] password=hunter2 ann@example.com"
 	mask.apply(text, {"credentials": true}) == "4111111111111111 password=[REDACTED:credential] ann@example.com"
 	mask.apply([text], {"patterns": [`\S+@\S+`, `^\d+`]}) == ["[REDACTED] password=hunter2 [REDACTED]"]
+}
+
+test_patterns_reach_keys_and_ids if {
+	masked := mask.apply({"G-1": 1, "id": "1726308000000"}, {"patterns": [`G-\d+`, `\d{13}`]})
+	masked == {"[REDACTED]#1": 1, "id": "[REDACTED]"}
 }
 
 test_target if {

@@ -17,6 +17,8 @@ test_cards if _masks_what_is_marked([
 	`{"note":"card:\n«4111111111111111»"}`,
 	`for order 7, card=«4111111111111111»`,
 	`«4111111111111111» but not 94111111111111111`,
+	`«4111–1111–1111–1111», «4111 - 1111 - 1111 - 1111», «3782 8224 6310 005»`,
+	`card id «4111111111111111»`,
 ])
 
 test_labelled_credentials if _masks_what_is_marked([
@@ -42,6 +44,15 @@ test_labelled_credentials if _masks_what_is_marked([
 	`https://example.com/?access_token=‹9f8e7d6c5b4a3928›&page=2`,
 	`client_secret: ‹Zx81-kLm2_9qRt›`,
 	`X-Api-Key: ‹550e8400-e29b-41d4-a716-446655440000›`,
+	"POSTGRES_PASSWORD: ‹swordfish›\nPOSTGRES_DB: shop",
+	`DB_PASS=‹my_own_pw› CVV: ‹123›`,
+	`user=ann password=‹swordfish› token=‹abc123def›`,
+	"**Password:** ‹hunter2!› or password: `‹hunter2›`",
+	`<password>‹hunter2›</password>`,
+	`mysql -u root -p‹hunter2› shop`,
+	`CREATE USER ann WITH PASSWORD '‹hunter2›';`,
+	`Cookie: ‹theme=dark_and_stormy; sid=9f8e7d6c5b4a3928›`,
+	`https://‹9f8e7d6c5b4a39289f8e7d6c5b4a3928›@example.com/shop.git`,
 ])
 
 test_ordinary_text if _masks_what_is_marked([
@@ -94,6 +105,11 @@ test_ordinary_text if _masks_what_is_marked([
 	`The token is expired. Your password is 12 characters long.`,
 	`task-scheduler-configuration-for-production sk-learn`,
 	`Keys start with -----BEGIN RSA PRIVATE KEY----- and end otherwise.`,
+	"open(passphrase=passphrase\n), {\"Secret\": secret\n}",
+	"Password: required\npassword: incorrect\nPassword: 8-20 characters",
+	`API_KEY = "x-api-key"; "must_pass": "integration"`,
+	`Token: "#f8f8f2"; token = 1*tchar`,
+	`user_id=4532015112830366`,
 ])
 
 # Built here, so that no scanner takes this file for a leak.
