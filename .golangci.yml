@@ -6,6 +6,9 @@ run:
 
 formatters:
   enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: acsd
 
 issues:
   max-issues-per-linter: 0

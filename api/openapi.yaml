@@ -139,6 +139,42 @@ paths:
         "403": {$ref: "#/components/responses/Forbidden"}
         "413": {$ref: "#/components/responses/TooLarge"}
         "503": {$ref: "#/components/responses/Busy"}
+  /v1/intercept:
+    post:
+      operationId: intercept
+      summary: Decide an agent-hooks context, as ACS 0.4 does
+      parameters:
+        - $ref: "#/components/parameters/manifestQuery"
+        - $ref: "#/components/parameters/manifestHeader"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [interception_point, target]
+              properties:
+                interception_point: {type: string}
+                target: {description: The value that the host will act on.}
+            example: {spec: agent-hooks/0.1, interception_point: output, timestamp: "2026-01-02T03:04:05Z", sequence: 4, agent: {id: bot, framework: custom}, session: {id: s1}, output: {content: Hello}, target: {content: Hello}}
+      responses:
+        default:
+          description: An agent-hooks verdict. Any status but 200 comes with a deny.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [decision]
+                additionalProperties: false
+                properties:
+                  decision: {type: string, enum: [allow, deny, transform]}
+                  reason: {type: string}
+                  message: {type: string}
+                  warnings: {type: array, items: {type: object, properties: {reason: {type: string}, message: {type: string}}}}
+                  approval: {type: object}
+                  transform: {type: object, required: [path, value], properties: {path: {type: string}, value: {}}}
+                  evidence: {type: object}
+                  result_labels: {type: array, items: {type: string}}
   /beta/litellm_basic_guardrail_api:
     post:
       operationId: litellmGuardrail

@@ -85,7 +85,7 @@ func (e *evaluation) normalize() error {
 	} else if err != nil {
 		return verdict.PolicyOutputInvalid.Errorf("the policy's output is not JSON: %w", err)
 	}
-	e.result.Verdict, err = verdict.Normalize(output)
+	e.result.Verdict, err = verdict.NormalizeAs(e.runtime.Version, output)
 	e.result.ReasonCode = reasonCode(e.result.Verdict.Reason, e.point.policy)
 	return err
 }

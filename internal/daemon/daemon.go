@@ -109,7 +109,7 @@ func (d *daemon) load(ctx context.Context) (err error) {
 		}
 		d.shadow = server.NewShadow(d.Engine, d.candidate.Revision, d.telemetry)
 	}
-	options.Rego.Swallowed = d.telemetry.Swallowed
+	options.Rego.Swallowed, options.ObserveAnnotator = d.telemetry.Swallowed, d.telemetry.Annotated
 	d.live, err = store.Open(ctx, store.LiveConfig{
 		Root: d.Policies, Options: options, Grace: d.ReloadGrace, Remote: d.Remote, Log: d.log,
 		Published: d.telemetry.Published, Reloaded: d.telemetry.Reloaded,

@@ -30,7 +30,9 @@ func (s Settings) Validate() error {
 
 // StoreOptions returns the part of s that applies when policies compile.
 func (s Settings) StoreOptions() store.Options {
-	return store.Options{Rego: rego.Options{MemoryBudget: s.MaxEvalMemoryBytes, Lenient: s.LenientBuiltins}}
+	return store.Options{
+		Rego: rego.Options{MemoryBudget: s.MaxEvalMemoryBytes, Lenient: s.LenientBuiltins}, MaxOutputBytes: s.MaxPolicyOutputBytes,
+	}
 }
 
 // Evaluations returns how many evaluations may run at once.

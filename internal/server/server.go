@@ -9,6 +9,7 @@ import (
 
 	"acsd/api"
 	"acsd/internal/access"
+	"acsd/internal/agenthooks"
 	"acsd/internal/dispatcher"
 	"acsd/internal/engine"
 	"acsd/internal/litellm"
@@ -46,6 +47,7 @@ func New(config Config) *Server {
 	r.Post("/v1/checkpoints/{checkpoint}", s.door(checkpoint(engine.NewRequest), envelope))
 	r.Post("/v1/checkpoints/{checkpoint}/resume", s.door(checkpoint(engine.NewResumeRequest), envelope))
 	r.Post("/v1/batch", s.door(batch, envelope))
+	r.Post("/v1/intercept", s.door(translated(agenthooks.Answer), agenthooks.Refuse))
 	r.Post("/beta/litellm_basic_guardrail_api", s.door(translated(litellm.Answer), litellm.Refuse))
 
 	r.Post("/v1/checkpoints/{checkpoint}/explain", s.page(s.explained, access.Operate))

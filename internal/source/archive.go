@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"embed"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -18,7 +20,7 @@ func IsArchive(name string) bool {
 
 // Unpack returns the files of a gzipped tar archive as a Tree, within the limits of any root.
 func Unpack(label string, archive []byte) (*Tree, error) {
-	t := NewTree(label, nil)
+	t := NewTree(label, embed.FS{}) // there is nothing more to read
 	t.dirs["."] = true
 	unzipped, err := gzip.NewReader(bytes.NewReader(archive))
 	if err != nil {
@@ -55,10 +57,13 @@ func (t *Tree) addEntry(header *tar.Header, content io.Reader) error {
 	switch {
 	case header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
 		return nil
-	case header.Typeflag != tar.TypeReg || !fs.ValidPath(name):
-		return t.problem(name, errors.New("an archive may hold only regular files below its own root"))
+	case header.Typeflag != tar.TypeReg || !fs.ValidPath(name) || strings.Count(name, "/") > maxDirDepth:
+		return t.problem(".", fmt.Errorf("%.200q: an archive may hold only regular files, within %d levels below its root", name, maxDirDepth))
 	case duplicate:
 		return t.problem(name, errors.New("is in the archive twice"))
+	}
+	for dir := path.Dir(name); !t.dirs[dir]; dir = path.Dir(dir) {
+		t.dirs[dir] = true
 	}
 	_, err := t.add(name, content)
 	return err

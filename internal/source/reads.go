@@ -55,7 +55,5 @@ func (t *Tree) Names() []string { return slices.Sorted(maps.Keys(t.files)) }
 // Dirs returns the name of every directory listed so far.
 func (t *Tree) Dirs() []string { return slices.Collect(maps.Keys(t.dirs)) }
 
-// HasRemote reports whether anything in t was fetched from a URL.
-func (t *Tree) HasRemote() bool {
-	return slices.ContainsFunc(t.Names(), func(name string) bool { return strings.Contains(name, "://") })
-}
+// IsURL reports whether name is a URL and not a path.
+func IsURL(name string) bool { return strings.Contains(name, "://") }

@@ -47,7 +47,7 @@ func (t *Tree) Display(name string) string {
 	if path.IsAbs(name) {
 		return name
 	}
-	if strings.Contains(t.label, "://") {
+	if IsURL(t.label) {
 		return t.label + "/" + name
 	}
 	return path.Join(t.label, name)

@@ -67,7 +67,7 @@ type follower interface {
 // Open loads a root, all of which must be sound. [Live.Follow] keeps it current.
 func Open(ctx context.Context, config LiveConfig) (_ *Live, err error) {
 	l := &Live{config: config, hangup: make(chan struct{}, 1)}
-	if strings.Contains(config.Root, "://") {
+	if source.IsURL(config.Root) {
 		l.source, err = newRemote(config)
 	} else {
 		l.source, err = newWatcher(config)

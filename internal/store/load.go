@@ -126,9 +126,9 @@ func (r root) fingerprint(reads source.Reads) string {
 	return r.files.Fingerprint(reads)
 }
 
-// matches reports whether an earlier load would find the same in r. An archive has no record of reads, and never matches.
+// matches reports whether an earlier load would find the same in r.
 func (r root) matches(earlier inputs) bool {
-	return len(earlier.reads) > 0 && r.files.Fingerprint(earlier.reads) == earlier.fingerprint
+	return r.files.Fingerprint(earlier.reads) == earlier.fingerprint
 }
 
 // discover returns the manifest files of a root by manifest name. It reads a directory whole.

@@ -38,6 +38,7 @@ type remote struct {
 	verifier  *verifier // nil if there is no key
 	etag      string
 	content   []byte
+	sound     bool // content loaded; if not, it is tried again, since one of its own URLs may have failed
 	confirmed atomic.Pointer[time.Time]
 }
 
@@ -47,6 +48,11 @@ func newRemote(config LiveConfig) (follower, error) {
 		return nil, errors.New("a policy root at a URL must be at a valid https URL")
 	}
 	r, settings := &remote{LiveConfig: config, reference: fetch.Reference{URL: u}}, config.Remote
+	if !source.IsArchive(u.Path) {
+		if r.reference, err = fetch.NewReference(config.Root, nil); err != nil {
+			return nil, fmt.Errorf("the manifest's URL %w", err)
+		}
+	}
 	switch {
 	case settings.PoliciesPoll <= 0:
 		return nil, errors.New("--policies-poll must be above zero")
@@ -73,18 +79,30 @@ func (r *remote) age() time.Duration { return time.Since(*r.confirmed.Load()) }
 func (r *remote) load(ctx context.Context) (*Revision, error) {
 	content, etag, err := r.download(ctx)
 	if err != nil {
-		return nil, unreachable{fmt.Errorf("cannot fetch %s: %w", fetch.Display(r.reference.URL), err)}
+		return nil, unreachable{err}
 	}
-	if r.content != nil && bytes.Equal(content, r.content) {
-		r.confirmed.Store(new(time.Now()))
-		return nil, nil
+	var revision *Revision
+	if !r.sound || !bytes.Equal(content, r.content) {
+		if revision, err = r.build(ctx, content); errors.As(err, new(unreachable)) {
+			return nil, err
+		}
+		r.sound = err == nil && revision.Err() == nil
+	}
+	r.content, r.etag = content, etag
+	r.confirmed.Store(new(time.Now()))
+	return revision, err
+}
+
+func (r *remote) build(ctx context.Context, content []byte) (*Revision, error) {
+	if !source.IsArchive(r.reference.URL.Path) {
+		revision, _ := LoadURL(ctx, r.reference, r.Options) // its problems are kept with its manifest
+		revision.Manifests[DefaultName].Loaded = time.Now()
+		return revision, nil
 	}
 	files, err := r.unpack(content)
 	if err != nil {
 		return nil, unreachable{err}
 	}
-	r.content, r.etag = content, etag
-	r.confirmed.Store(new(time.Now()))
 	if err := liftManifest(files); err != nil {
 		return nil, err
 	}
@@ -95,6 +113,17 @@ func (r *remote) load(ctx context.Context) (*Revision, error) {
 type unreachable struct{ error }
 
 func (r *remote) download(ctx context.Context) (content []byte, etag string, err error) {
+	if !source.IsArchive(r.reference.URL.Path) {
+		content, err = r.Options.Client.Get(ctx, r.reference, fetch.MaxTextBytes)
+		return content, "", err
+	}
+	if content, etag, err = r.downloadArchive(ctx); err != nil {
+		err = fmt.Errorf("cannot fetch %s: %w", fetch.Display(r.reference.URL), err)
+	}
+	return content, etag, err
+}
+
+func (r *remote) downloadArchive(ctx context.Context) (content []byte, etag string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.reference.URL.String(), nil)
@@ -109,7 +138,7 @@ func (r *remote) download(ctx context.Context) (content []byte, etag string, err
 	if r.etag != "" {
 		request.Header.Set("If-None-Match", r.etag)
 	}
-	response, err := fetch.Client{}.Do(request, source.MaxFileBytes)
+	response, err := r.Options.Client.Do(request, source.MaxFileBytes)
 	if err != nil {
 		return nil, "", err
 	}
@@ -161,7 +190,7 @@ func (r *remote) follow(ctx context.Context, l *Live) {
 		wait = min(2*wait, max(longestBackoff, r.Remote.PoliciesPoll))
 		if limit := r.Remote.PoliciesMaxAge; limit > 0 && r.age() >= limit && !suspended {
 			l.suspend(fmt.Errorf("the policy source has not answered within --policies-max-age: %w", err))
-			suspended, r.content, r.etag = true, nil, ""
+			suspended, r.sound = true, false
 		}
 		if suspended {
 			wait = r.Remote.PoliciesPoll // everything denies, so do not be slow to recover

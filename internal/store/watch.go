@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -115,7 +116,7 @@ func (w *watcher) watch(events *fsnotify.Watcher) {
 		for _, dir := range w.last.files.Dirs() {
 			dirs[w.last.files.Display(dir)] = true
 		}
-		for _, name := range w.last.files.Names() {
+		for _, name := range slices.DeleteFunc(w.last.files.Names(), source.IsURL) {
 			dirs[w.last.files.Display(path.Dir(name))] = true
 			if target, err := filepath.EvalSymlinks(w.last.files.Display(name)); err == nil {
 				dirs[filepath.Dir(target)] = true
@@ -167,7 +168,7 @@ func (w *watcher) reload(ctx context.Context, l *Live, settled *string) {
 func (w *watcher) unchanged() map[string]*Manifest {
 	manifests := map[string]*Manifest{}
 	scratch, err := openRoot(w.config.Root)
-	if err != nil || w.last.files.HasRemote() {
+	if err != nil || slices.ContainsFunc(w.last.files.Names(), source.IsURL) {
 		return nil
 	}
 	for name, m := range w.last.Manifests {
