@@ -3,9 +3,9 @@ package value
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"hash"
-	"math/bits"
+	"math"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -14,141 +14,153 @@ import (
 // as the reference runtime spells it. Values that a policy made go through
 // [ToJSON] first, which bounds their size and respells their numbers.
 func AppendJSON(dst []byte, v Value) []byte {
-	e := encoder{buf: dst}
-	e.value(v)
-	return e.buf
+	e := encoder{drainAt: math.MaxInt, large: largeIn(v)}
+	return e.value(slices.Grow(dst, v.Size()), &v)
 }
 
 // String returns the canonical form of v.
-func (v Value) String() string { return borrow(AppendJSON(make([]byte, 0, v.shape.size()), v)) }
+func (v Value) String() string { return borrow(AppendJSON(nil, v)) }
 
 // MarshalJSON returns the canonical form of v.
 func (v Value) MarshalJSON() ([]byte, error) { return AppendJSON(nil, v), nil }
 
 // Identity returns "sha256:" and the digest of the canonical form of v.
 func Identity(v Value) string {
-	e, _ := hashers.Get().(*encoder)
-	defer hashers.Put(e)
-	e.buf = e.buf[:0]
-	e.sink.Reset()
-	e.value(v)
-	e.flush()
+	h, _ := hashers.Get().(*hasher)
+	defer hashers.Put(h)
+	h.sink.Reset()
+	e := encoder{drainAt: math.MaxInt, large: largeIn(v)}
+	if !v.shape.exact() || v.Size() > maxUnstreamed {
+		e = encoder{sink: h.sink, drainAt: chunk, large: math.MaxInt}
+	}
+	h.buf = e.value(h.buf[:0], &v)
+	h.sink.Write(h.buf)
 	const prefix = "sha256:"
 	id := append(make([]byte, 0, len(prefix)+2*sha256.Size), prefix...)
-	return borrow(hex.AppendEncode(id, e.sink.Sum(e.buf)))
+	return borrow(hex.AppendEncode(id, h.sink.Sum(h.buf[:0])))
 }
 
-// chunk is how much canonical text collects before it is hashed.
-const chunk = 8 << 10
+const (
+	// maxUnstreamed is the longest canonical form that is hashed in one piece.
+	maxUnstreamed = 256 << 10
+	// chunk is how much of a longer one collects before it is hashed.
+	chunk = 8 << 10
+)
 
-var hashers = sync.Pool{New: func() any { return &encoder{buf: make([]byte, 0, 3*chunk), sink: sha256.New()} }}
-
-type encoder struct {
+type hasher struct {
 	buf  []byte
-	sink hash.Hash // if set, buf drains into it
+	sink hash.Hash
 }
 
-func (e *encoder) flush() {
-	e.sink.Write(e.buf)
-	e.buf = e.buf[:0]
+var hashers = sync.Pool{New: func() any { return &hasher{sink: sha256.New()} }}
+
+// encoder writes the canonical form. A policy input holds its target twice,
+// so it remembers where it wrote each large value, and copies it the second time.
+type encoder struct {
+	sink    hash.Hash
+	drainAt int // the length at which the buffer drains into sink
+	large   int // the size from which a value is remembered
+	written []span
 }
 
-func (e *encoder) drain() {
-	if len(e.buf) >= chunk && e.sink != nil {
-		e.flush()
+type span struct {
+	value    Value
+	from, to int
+}
+
+// largeIn is so large a share of v that few values have it.
+func largeIn(v Value) int { return max(v.Size()/4, 512) }
+
+func (e *encoder) drain(buf []byte) []byte {
+	if len(buf) < e.drainAt {
+		return buf
 	}
+	e.sink.Write(buf)
+	return buf[:0]
 }
 
-func (e *encoder) value(v Value) {
+func (e *encoder) value(buf []byte, v *Value) []byte {
+	if v.shape.size() < e.large {
+		return e.spell(buf, v)
+	}
+	for _, s := range e.written {
+		if Identical(s.value, *v) {
+			return append(buf, buf[s.from:s.to]...)
+		}
+	}
+	from := len(buf)
+	buf = e.spell(buf, v)
+	e.written = append(e.written, span{*v, from, len(buf)})
+	return buf
+}
+
+func (e *encoder) spell(buf []byte, v *Value) []byte {
 	switch v.Kind() {
 	case StringKind:
-		e.string(v)
+		return e.string(buf, v)
 	case NumberKind:
 		if n, ok := v.Int64(); ok {
-			e.buf = strconv.AppendInt(e.buf, n, 10)
-		} else {
-			e.buf = append(e.buf, v.bytes()...)
+			return strconv.AppendInt(buf, n, 10)
 		}
+		return append(buf, v.bytes()...)
 	case BoolKind:
-		e.buf = strconv.AppendBool(e.buf, v.True())
+		return strconv.AppendBool(buf, v.True())
 	case ArrayKind, SetKind:
-		e.buf = append(e.buf, '[')
-		for i, item := range v.Items() {
-			e.separate(i)
-			e.value(item)
+		buf = append(buf, '[')
+		items := v.Items()
+		for i := range items {
+			if i > 0 {
+				buf = append(e.drain(buf), ',')
+			}
+			buf = e.value(buf, &items[i])
 		}
-		e.buf = append(e.buf, ']')
+		return append(buf, ']')
 	case ObjectKind:
-		e.buf = append(e.buf, '{')
+		buf = append(buf, '{')
 		members := v.Members()
 		for i := range members {
-			e.separate(i)
-			e.value(members[i].Key)
-			e.buf = append(e.buf, ':')
-			e.value(members[i].Value)
+			if i > 0 {
+				buf = append(e.drain(buf), ',')
+			}
+			buf = e.value(append(e.spell(buf, &members[i].Key), ':'), &members[i].Value)
 		}
-		e.buf = append(e.buf, '}')
-	case NullKind, UndefinedKind:
-		e.buf = append(e.buf, "null"...)
+		return append(buf, '}')
+	default:
+		return append(buf, "null"...)
 	}
 }
 
-func (e *encoder) separate(i int) {
-	if i > 0 {
-		e.buf = append(e.buf, ',')
-		e.drain()
-	}
-}
-
-func (e *encoder) string(v Value) {
+func (e *encoder) string(buf []byte, v *Value) []byte {
 	s := v.bytes()
-	plain := v.shape.exact() && v.shape.size() == len(s)+len(`""`)
-	e.buf = append(e.buf, '"')
+	plain := v.shape == measured(StringKind, len(s)+len(`""`), 0)
+	buf = append(buf, '"')
+	if plain && len(s) <= chunk {
+		return append(append(buf, s...), '"')
+	}
 	for s != "" {
 		piece := s[:min(len(s), chunk)]
-		n := len(piece)
-		if !plain {
-			n = plainRun(piece)
+		if s = s[len(piece):]; plain {
+			buf = append(buf, piece...)
+		} else {
+			buf = appendEscaped(buf, piece)
 		}
-		e.buf = append(e.buf, piece[:n]...)
-		if n < len(piece) {
-			e.buf = append(e.buf, escapes[piece[n]]...)
-			n++
-		}
-		s = s[n:]
-		e.drain()
+		buf = e.drain(buf)
 	}
-	e.buf = append(e.buf, '"')
+	return append(buf, '"')
 }
 
-// escapes holds the canonical spelling of each byte that cannot stand for itself.
-var escapes = func() (table [256]string) {
-	for c := range 0x20 {
-		table[c] = fmt.Sprintf(`\u%04x`, c)
-	}
-	for c, letter := range map[byte]string{'"': `"`, '\\': `\`, '\b': "b", '\f': "f", '\n': "n", '\r': "r", '\t': "t"} {
-		table[c] = `\` + letter
-	}
-	return table
-}()
-
-// plainRun returns how many bytes at the start of s need no escape, testing eight at a time.
-func plainRun(s string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	i := 0
-	for ; i+8 <= len(s); i += 8 {
-		b := s[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		// A subtraction borrows from the high bit of each byte that is below
-		// the subtrahend. The lowest such byte is always a true match.
-		control, quote, backslash := w-ones*0x20, (w^ones*'"')-ones, (w^ones*'\\')-ones
-		if found := (control | quote | backslash) &^ w & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+func appendEscaped(buf []byte, s string) []byte {
+	for {
+		before := len(buf)
+		buf = appendPlain(buf, s)
+		if s = s[len(buf)-before:]; s == "" {
+			return buf
 		}
+		if escape := escapes[s[0]]; len(escape) == 2 {
+			buf = append(buf, '\\', escape[1])
+		} else {
+			buf = append(buf, escape...)
+		}
+		s = s[1:]
 	}
-	for i < len(s) && escapes[s[i]] == "" {
-		i++
-	}
-	return i
 }

@@ -50,6 +50,18 @@ func compareMembers(a, b Member) int {
 	return Compare(a.Value, b.Value)
 }
 
+// compareKeys is [Compare], quicker for strings that differ in their first byte, as most keys do.
+func compareKeys(a, b *Value) int {
+	if a.Kind() != StringKind || b.Kind() != StringKind {
+		return Compare(*a, *b)
+	}
+	s, t := a.bytes(), b.bytes()
+	if s != "" && t != "" && s[0] != t[0] {
+		return int(s[0]) - int(t[0])
+	}
+	return strings.Compare(s, t)
+}
+
 // sortMembers is stable. It sorts small objects itself because nearly all
 // objects are small, and a call through a comparison function dominates them.
 func sortMembers(members []Member) {
@@ -59,7 +71,7 @@ func sortMembers(members []Member) {
 	}
 	for i := 1; i < len(members); i++ {
 		m, j := members[i], i
-		for ; j > 0 && Compare(members[j-1].Key, m.Key) > 0; j-- {
+		for ; j > 0 && compareKeys(&members[j-1].Key, &m.Key) > 0; j-- {
 			members[j] = members[j-1]
 		}
 		members[j] = m

@@ -8,8 +8,8 @@ import (
 // Get returns the member of an object with the given name, or undefined.
 func (v Value) Get(name string) Value {
 	members := v.Members()
-	if len(members) > 8 {
-		return v.Lookup(String(name))
+	if len(members) > 12 {
+		return v.member(String(name))
 	}
 	for i := range members {
 		if key := &members[i].Key; key.Kind() == StringKind && key.bytes() == name {
@@ -23,9 +23,10 @@ func (v Value) Get(name string) Value {
 func (v Value) Lookup(key Value) Value {
 	switch v.Kind() {
 	case ObjectKind:
-		if i, found := v.search(key); found {
-			return v.Members()[i].Value
+		if key.Kind() == StringKind {
+			return v.Get(key.bytes())
 		}
+		return v.member(key)
 	case ArrayKind:
 		if i, ok := key.index(); ok && 0 <= i && i < v.n {
 			return v.Items()[i]
@@ -63,6 +64,27 @@ func (v Value) With(key, to Value) Value {
 	return SortedObject(slices.Insert(members, i, Member{key, to}))
 }
 
+func (v Value) member(key Value) Value {
+	if i, found := v.search(key); found {
+		return v.Members()[i].Value
+	}
+	return Value{}
+}
+
+// search is [slices.BinarySearchFunc] without a copy of each member that it passes.
 func (v Value) search(key Value) (int, bool) {
-	return slices.BinarySearchFunc(v.Members(), key, func(m Member, key Value) int { return Compare(m.Key, key) })
+	members := v.Members()
+	low, high := 0, len(members)
+	for low < high {
+		middle := (low + high) / 2
+		switch order := compareKeys(&members[middle].Key, &key); {
+		case order == 0:
+			return middle, true
+		case order < 0:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return low, false
 }

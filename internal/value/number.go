@@ -79,13 +79,18 @@ func smallInt(s string) (int64, bool) {
 	if digits == "" || len(digits) > 19 || digits[0] == '0' && s != "0" {
 		return 0, false
 	}
+	var n int64 // negative, since that reaches one further
 	for i := range len(digits) {
-		if digits[i]-'0' > 9 {
+		digit := int64(digits[i] - '0')
+		if digit > 9 || n < (math.MinInt64+digit)/10 {
 			return 0, false
 		}
+		n = 10*n - digit
 	}
-	n, err := strconv.ParseInt(s, 10, 64)
-	return n, err == nil
+	if len(digits) < len(s) {
+		return n, true
+	}
+	return -n, n != math.MinInt64
 }
 
 // compareNumbers is exact. Rounding to doubles keeps order, so only numbers

@@ -145,7 +145,7 @@ func (p *parser) array(depth int) Value {
 			return p.expected("a comma or ]")
 		}
 	}
-	return Array(p.items.pop(start, len(p.src)-p.pos)...)
+	return Array(p.items.pop(start, (len(p.src)-p.pos)/bytesPerItem)...)
 }
 
 func (p *parser) object(depth int) Value {
@@ -163,7 +163,7 @@ func (p *parser) object(depth int) Value {
 			return p.expected("a comma or }")
 		}
 	}
-	members := p.members.pop(start, len(p.src)-p.pos)
+	members := p.members.pop(start, (len(p.src)-p.pos)/bytesPerMember)
 	sortMembers(members)
 	for i := 1; i < len(members); i++ {
 		if members[i-1].Key.bytes() == members[i].Key.bytes() {
@@ -217,12 +217,14 @@ func (p *parser) skipDigits() bool {
 
 func (p *parser) string() Value {
 	start := p.pos + 1
-	p.pos = start + plainRun(p.src[start:])
+	n, ascii := plainRun(p.src[start:])
+	p.pos = start + n
 	s, overhead := p.src[start:p.pos], len(`""`)
 	if !p.skipOne(`"`) {
 		s, overhead = p.unescape(s)
+		ascii = false
 	}
-	if !utf8.ValidString(s) {
+	if !ascii && !utf8.ValidString(s) {
 		p.pos = start
 		return p.fail(syntaxError("invalid UTF-8 in the string"))
 	}
@@ -244,22 +246,25 @@ func (p *parser) unescape(head string) (s string, overhead int) {
 		if r < utf8.RuneSelf && escapes[r] != "" {
 			overhead += len(escapes[r]) - 1
 		}
-		end := p.pos + plainRun(p.src[p.pos:])
-		out = append(utf8.AppendRune(out, r), p.src[p.pos:end]...)
-		p.pos = end
+		out = utf8.AppendRune(out, r)
+		before := len(out)
+		out = appendPlain(out, p.src[p.pos:])
+		p.pos += len(out) - before
 	}
 	p.text = out[len(out):]
 	return borrow(out), overhead
 }
+
+var unescapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 func (p *parser) escape() rune {
 	if !p.skipOne(`\`) || p.pos == len(p.src) {
 		p.expected("control characters in a string to be escaped")
 		return 0
 	}
-	if i := strings.IndexByte(`"\/bfnrt`, p.src[p.pos]); i >= 0 {
+	if c := unescapes[p.src[p.pos]]; c != 0 {
 		p.pos++
-		return rune("\"\\/\b\f\n\r\t"[i])
+		return rune(c)
 	}
 	r := p.codeUnit()
 	if utf16.IsSurrogate(r) {

@@ -158,8 +158,11 @@ func jsonString(s string) Value {
 		s = strings.ToValidUTF8(s, "\uFFFD")
 	}
 	size := len(s) + len(`""`)
-	for i := plainRun(s); i < len(s); i += 1 + plainRun(s[i+1:]) {
-		size += len(escapes[s[i]]) - 1
+	for i := 0; i < len(s); i++ {
+		n, _ := plainRun(s[i:])
+		if i += n; i < len(s) {
+			size += len(escapes[s[i]]) - 1
+		}
 	}
 	return text(s, measured(StringKind, size, 0))
 }

@@ -9,20 +9,21 @@ type stack[T any] struct {
 }
 
 const (
-	bytesPerEntry = 24   // a guess at how densely JSON is packed
-	maxSlab       = 512  // entries
-	maxKept       = 4096 // entries of scratch space worth keeping between documents
+	bytesPerMember, bytesPerItem = 24, 64 // guesses at how densely JSON is packed
+
+	maxSlab = 512  // entries
+	maxKept = 4096 // entries of scratch space worth keeping between documents
 )
 
 func (s *stack[T]) push(entry T) { s.open = append(s.open, entry) }
 
 // pop moves the entries from start onwards to memory of their own.
-// The count of bytes still to parse sizes the next slab.
-func (s *stack[T]) pop(start, bytesLeft int) []T {
+// A guess at how many are still to come sizes the next slab.
+func (s *stack[T]) pop(start, toCome int) []T {
 	entries := s.open[start:]
 	n := len(entries)
 	if n > len(s.slab) {
-		s.slab = make([]T, n+min(len(s.open)+bytesLeft/bytesPerEntry, maxSlab))
+		s.slab = make([]T, n+min(len(s.open)+toCome, maxSlab))
 	}
 	own := s.slab[:n:n]
 	s.slab = s.slab[n:]
