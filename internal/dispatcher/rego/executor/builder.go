@@ -49,6 +49,7 @@ func (b *builder) include(m *machine, v value.Value) {
 
 func (b *builder) finish(m *machine, kind value.Kind) value.Value {
 	items, rows := b.items, b.rows
+	ordered := b.sorted == len(items)
 	if *b = (builder{}); kind == value.ObjectKind {
 		return m.nest(rows)
 	}
@@ -56,6 +57,10 @@ func (b *builder) finish(m *machine, kind value.Kind) value.Value {
 		b.items = items[:0]
 		items = append([]value.Value(nil), items...)
 		clear(b.items[:len(items)])
+	}
+	if ordered && kind == value.SetKind {
+		m.allocate(len(items))
+		return bounded(value.SortedSet(items))
 	}
 	return m.collect(kind, items)
 }

@@ -19,8 +19,9 @@ type template struct {
 
 type variant struct {
 	*function
-	args []fact // a constant, the request's input, or neither
-	pure bool   // it reads nothing but its arguments
+	args  []fact // a constant, the request's input, or neither
+	value path   // by which an index can look at a rule
+	pure  bool   // it reads nothing but its arguments
 }
 
 const maxVariants = 1024
@@ -55,6 +56,7 @@ func (c *compiler) variant(t *template, args []fact) *variant {
 		d.params[t.Params[i]] = param
 	}
 	made := &variant{function: d.rule(t.Func), args: shape}
+	made.value, c.pinned = path{register: never, rule: made.function}, c.nextRegister()
 	made.pure, c.reads = c.closed(start), c.reads[:start.reads]
 	t.variants = append(t.variants, made)
 	return made
@@ -95,7 +97,19 @@ func (c *compiler) callRule(t *template, args []fact) (fact, bool) {
 	start := c.mark()
 	f, registers, result := v.function, c.bind(v, args), c.newRegister()
 	c.emit(func(m *machine) bool { return m.bind(result, f.call(m, registers)) })
-	return c.fold(start, result)
+	got, defined := c.foldCall(start, result)
+	if !start.begun && !got.known() && len(registers) == 0 {
+		got.rule = &v.value
+	}
+	return got, defined
+}
+
+func (c *compiler) foldCall(start mark, result register) (fact, bool) {
+	got, defined := c.fold(start, result)
+	if !got.known() {
+		c.joinable = nil
+	}
+	return got, defined
 }
 
 // aliased returns the member of the input for which a rule is only another name.
@@ -137,7 +151,7 @@ func (c *compiler) callBuiltin(name string, args []fact) (fact, bool) {
 		}
 		return m.bind(result, bounded(v))
 	})
-	return c.fold(start, result)
+	return c.foldCall(start, result)
 }
 
 // callDynamic compiles a reference such as data.tools[name].verdict: the rule
@@ -174,7 +188,7 @@ func (c *compiler) callDynamic(call, base []ir.Stmt) bool {
 		}
 		return m.bind(result, m.registers[otherwise])
 	})
-	found, defined := c.fold(start, result)
+	found, defined := c.foldCall(start, result)
 	c.locals[s.Result] = found
 	return defined
 }

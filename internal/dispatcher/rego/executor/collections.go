@@ -158,7 +158,32 @@ func (c *compiler) listOf(kind value.Kind, entries []fact) fact {
 		}
 	}
 	registers, result := c.readAll(entries), c.newRegister()
-	c.emit(func(m *machine) bool { return m.bind(result, m.collect(kind, m.values(registers))) })
+	if layout, fixed := layoutOf(entries, registers); kind == value.ObjectKind && fixed {
+		c.emit(func(m *machine) bool { return m.bind(result, m.fill(layout)) })
+	} else {
+		c.emit(func(m *machine) bool { return m.bind(result, m.collect(kind, m.values(registers))) })
+	}
 	sealed, _ := c.fold(start, result)
 	return sealed
+}
+
+// layoutOf returns an object from constant keys to the registers of their values, so that they are sorted only once.
+func layoutOf(entries []fact, registers []register) (layout []value.Member, fixed bool) {
+	for i := 0; i+1 < len(entries); i += 2 {
+		if !entries[i].known() || entries[i].constant.Depth() > 0 {
+			return nil, false
+		}
+		layout = append(layout, value.Member{Key: entries[i].constant, Value: value.Int(int64(registers[i+1]))})
+	}
+	return value.Object(layout...).Members(), true
+}
+
+func (m *machine) fill(layout []value.Member) value.Value {
+	m.allocate(2 * len(layout))
+	members := make([]value.Member, len(layout))
+	for i, place := range layout {
+		r, _ := place.Value.Int64()
+		members[i] = value.Member{Key: place.Key, Value: m.registers[r]}
+	}
+	return bounded(value.SortedObject(members))
 }

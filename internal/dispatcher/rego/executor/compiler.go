@@ -21,6 +21,8 @@ type fact struct {
 	register register    // and otherwise where it will be
 
 	path    *path       // it is a member of the input, or an argument
+	trail   *trail      // it is a member of something else
+	rule    *path       // it is the value of the rule with which the body begins
 	spelled bool        // the constant or path is written out in this very rule, as OPA's index requires
 	stored  bool        // it is part of the base document, still in the reference that reads it
 	open    *collection // it is a collection that is still being filled
@@ -47,6 +49,7 @@ type compiler struct {
 	blank    []value.Value
 	folder   *machine   // runs at load what depends on no request
 	reads    []register // what the emitted steps read, from which a constant region can be told
+	pinned   register   // the last that a function or a path holds; later ones are free again after a fold
 	effort   int        // statements compiled so far
 	problems source.Problems
 
@@ -64,6 +67,7 @@ type scope struct {
 	steps    []step  // of the innermost block
 	lastNeed *path   // what the last of steps looks up, if it does only that
 	loops    []*loop // that are open, outermost first
+	joinable *loop   // the innermost, while nothing in it has been able to fail with an error
 	optional bool    // the body can succeed even if this block fails
 	begun    bool    // the body has a step
 }
@@ -111,8 +115,8 @@ func (c *compiler) preset(v value.Value) register {
 	r := c.nextRegister()
 	c.blank = append(c.blank, v)
 	c.folder.registers = append(c.folder.registers, v)
-	if r%page == 0 {
-		c.folder.dirty = append(c.folder.dirty, false)
+	if int(r)/page == len(c.folder.dirty) {
+		c.folder.dirty = append(c.folder.dirty, 0)
 	}
 	return r
 }
@@ -165,10 +169,15 @@ func (c *compiler) fold(start mark, result register) (f fact, defined bool) {
 	}
 	if c.folder.try(func() { defined = c.folder.run(c.steps[start.steps:]) }) != nil {
 		clear(c.folder.builders) // they may be half full
+		clear(c.folder.sortings)
 		return fact{register: result}, true
 	}
 	c.steps, c.reads, c.begun, c.lastNeed = c.steps[:start.steps], c.reads[:start.reads], start.begun, nil
-	return fact{constant: c.folder.registers[result], register: never}, defined
+	f = fact{constant: c.folder.registers[result], register: never}
+	if start.register > c.pinned {
+		c.blank, c.folder.registers = c.blank[:start.register], c.folder.registers[:start.register]
+	}
+	return f, defined
 }
 
 func (c *compiler) emit(s step) {
@@ -203,7 +212,7 @@ func (c *compiler) nested(compile func() bool) (block []step, reachable bool) {
 // branch is [compiler.nested] for a block whose failure is not the body's.
 func (c *compiler) branch(stmts []ir.Stmt) (block []step, reachable bool) {
 	defer func(outer bool) { c.optional = outer }(c.optional)
-	c.optional = true
+	c.optional, c.joinable = true, nil
 	return c.nested(func() bool { return c.statements(stmts) })
 }
 

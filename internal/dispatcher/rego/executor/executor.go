@@ -25,11 +25,11 @@ type Options struct {
 
 // Program is a compiled query. It is immutable, and holds nothing of OPA's.
 type Program struct {
-	options  Options
-	query    *function
-	blank    []value.Value // the registers as an evaluation finds them: constants, and otherwise undefined
-	builders int
-	machines sync.Pool
+	options            Options
+	query              *function
+	blank              []value.Value // the registers as an evaluation finds them: constants, and otherwise undefined
+	builders, sortings int
+	machines           sync.Pool
 }
 
 // Compile prepares a query of the checked modules, with data as the base document.
@@ -48,7 +48,7 @@ func Compile(ctx context.Context, modules *ast.Compiler, query ast.Body, data va
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return &Program{options: options, query: main, blank: c.blank, builders: len(c.folder.builders)}, nil
+	return &Program{options: options, query: main, blank: slices.Clone(c.blank), builders: len(c.folder.builders), sortings: len(c.folder.sortings)}, nil
 }
 
 // Run returns each result of the query, as an object of the variables that it
@@ -58,7 +58,8 @@ func (p *Program) Run(ctx context.Context, input value.Value) ([]value.Value, er
 	if m == nil {
 		m = &machine{
 			lenient: p.options.Lenient, swallowed: p.options.Swallowed,
-			registers: slices.Clone(p.blank), dirty: make([]bool, len(p.blank)/page+1), builders: make([]builder, p.builders),
+			registers: slices.Clone(p.blank), dirty: make([]byte, len(p.blank)/page+1),
+			builders: make([]builder, p.builders), sortings: make([]sorting, p.sortings),
 		}
 	}
 	m.meter = builtins.NewMeter(ctx, input, p.options.MemoryBudget)

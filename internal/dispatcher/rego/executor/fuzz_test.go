@@ -2,6 +2,8 @@ package executor_test
 
 import (
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -13,6 +15,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"acsd/internal/dispatcher/rego/builtins"
 	"acsd/internal/dispatcher/rego/executor"
@@ -27,14 +30,14 @@ var capabilities = sync.OnceValue(func() *ast.Capabilities {
 
 // FuzzExecutor compares the executor with OPA's interpreter on the policy and inputs that a seed generates.
 func FuzzExecutor(f *testing.F) {
-	f.Add(uint64(0))
-	f.Fuzz(func(t *testing.T, seed uint64) { differ(t, seed, tally{}) })
+	f.Add([]byte("any bytes, since a number would be mutated only to its neighbours"))
+	f.Fuzz(func(t *testing.T, seed []byte) { differ(t, seed, tally{}) })
 }
 
 func TestAgreesWithInterpreter(t *testing.T) {
 	seen := tally{}
-	for seed := range uint64(150) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { differ(t, seed, seen) })
+	for seed := range 150 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { differ(t, fmt.Append(nil, seed), seen) })
 	}
 	t.Log(seen)
 	for _, kind := range []string{"value", "undefined", "error"} {
@@ -77,8 +80,8 @@ type trial struct {
 	lenient            bool
 }
 
-func differ(t *testing.T, seed uint64, seen tally) {
-	random := rand.New(rand.NewPCG(seed, 0))
+func differ(t *testing.T, seed []byte, seen tally) {
+	random := rand.New(rand.NewChaCha8(sha256.Sum256(seed)))
 	for valid := false; !valid; { // OPA's type checker refuses many
 		g := &generator{Rand: random}
 		policy, data := g.policy()
@@ -121,7 +124,10 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 			continue // a type error
 		}
 		program, err := executor.Compile(ctx, compiler, ast.MustParseBody(query), o.data, executor.Options{MemoryBudget: budget, Lenient: tr.lenient})
-		if err != nil {
+		if err != nil && unplannable.MatchString(err.Error()) {
+			seen["refused at load"]++
+			continue
+		} else if err != nil {
 			return fmt.Sprintf("%s: %v", query, err), true
 		}
 		for _, text := range tr.inputs {
@@ -136,6 +142,8 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 				seen["an error of a rule that the interpreter evaluates only in part"]++
 			case want.err != nil && got.same(tr.guardsFirst(t).eval(ctx, query, input)):
 				seen["no error, from a body that a test of the input rules out"]++
+			case pastTheAnswer(compiler, want.err) && got.same(o.leniently().eval(ctx, query, input)):
+				seen["no error, from a rule that already had its one possible value"]++
 			default:
 				return fmt.Sprintf("%s of %v\ngot  %v\nwant %v", query, input, got, want), true
 			}
@@ -182,6 +190,23 @@ func isGuard(e *ast.Expr, bound ast.VarSet) bool {
 	}
 }
 
+// pastTheAnswer reports whether a builtin failed in a definition with a constant value, of a
+// rule with other values. The executor can rule out more of those, and so exit early more often.
+func pastTheAnswer(compiler *ast.Compiler, err error) bool {
+	failure, ok := errors.AsType[*topdown.Error](err)
+	if !ok || failure.Code != topdown.BuiltinErr {
+		return false
+	}
+	for _, rule := range compiler.Modules[failure.Location.File].Rules {
+		if rule.Location.Row == failure.Location.Row && rule.Head.DocKind() == ast.CompleteDoc && rule.Head.Value.IsGround() {
+			return rule.Else != nil || slices.ContainsFunc(compiler.GetRulesExact(rule.Ref()), func(other *ast.Rule) bool {
+				return !other.Default && (other.Else != nil || !other.Head.Value.Equal(rule.Head.Value))
+			})
+		}
+	}
+	return false
+}
+
 // check compiles modules as far as OPA does.
 func check(texts []string, prefix string) (*ast.Compiler, error) {
 	modules := map[string]string{}
@@ -190,6 +215,9 @@ func check(texts []string, prefix string) (*ast.Compiler, error) {
 	}
 	return ast.CompileModulesWithOpt(modules, ast.CompileOpts{ParserOptions: ast.ParserOptions{Capabilities: capabilities()}})
 }
+
+// unplannable matches the forms that docs/executor.md lists as load errors.
+var unplannable = regexp.MustCompile(`unknown operator|bound only to another variable`)
 
 var exhaustively = []rego.EvalOption{rego.EvalRuleIndexing(false), rego.EvalEarlyExit(false)}
 
@@ -207,6 +235,10 @@ type oracle struct {
 	data     value.Value
 	lenient  bool
 	prepared map[string]rego.PreparedEvalQuery
+}
+
+func (o *oracle) leniently() *oracle {
+	return &oracle{compiler: o.compiler, data: o.data, lenient: true, prepared: map[string]rego.PreparedEvalQuery{}}
 }
 
 func (o *oracle) prepare(ctx context.Context, query string) (rego.PreparedEvalQuery, error) {

@@ -109,8 +109,26 @@ func (g *generator) object(depth int) string {
 
 func (g *generator) input() string {
 	list := g.repeat(0, 4, ", ", func() string { return g.json(g.IntN(2)) })
-	return fmt.Sprintf(`{"a": %s, "b": %s, "c": %s, "list": [%s], "n": %d, "s": %s}`,
-		g.scalar(), g.json(2), g.object(2), list, g.IntN(3), g.pick(`"a"`, `"b"`, `"c"`))
+	return fmt.Sprintf(`{"a": %s, "b": %s, "c": %s, "list": [%s], "n": %d, "rows": %s, "s": %s}`,
+		g.scalar(), g.json(2), g.object(2), list, g.IntN(3), g.rows(), g.pick(`"a"`, `"b"`, `"c"`))
+}
+
+// rows is about as long as a collection must be for a join to sort it.
+func (g *generator) rows() string {
+	return "[" + g.repeat(14, 20, ", ", func() string { return g.object(1) }) + "]"
+}
+
+// join is a comprehension or a rule with enough entries or definitions to be indexed.
+func (g *generator) join(name string) string {
+	g.vars = nil
+	if g.oneIn(2) {
+		subject, head := g.expand(0, "@R", "input.s", "input.a"), g.pick(" contains @A", " := true")
+		return g.repeat(16, 18, "\n", func() string { return name + g.expand(1, head+" if { "+subject+" == @S; @A }") })
+	}
+	return name + g.expand(1, " := [[i, j] | some i, x in "+g.pick("input.rows", "input.list")+"; some j, y in "+g.pick("input.rows", "data.rows")+"; "+
+		g.repeat(1, 2, "; ", func() string {
+			return g.pick("x.a == y.b", "y.a == x", "y.c == @A", "y == x", "x.a == j", "y.a == y.b", "not y.a == x.a", "y.a", "@E")
+		})+"]")
 }
 
 func (g *generator) opaque() string {
@@ -217,7 +235,9 @@ func (g *generator) rule(pkg, name string) string {
 		return g.repeat(1, most, "\n", func() string { return g.definition(name + g.pick(heads...)) })
 	}
 	var text string
-	switch g.IntN(9) {
+	switch g.IntN(10) {
+	case 9:
+		text = g.join(name)
 	case 0:
 		g.vars = nil
 		text = name + g.expand(2, " := @T", " := input.c", " := input.s", " := lower(input.s)")
@@ -269,5 +289,5 @@ func (g *generator) policy() (modules, data string) {
 		}
 		modules += text
 	}
-	return modules, fmt.Sprintf(`{"base": %s%s}`, g.object(3), g.expand(0, "", `, "lib": {"c": {"r0": @J, "a": 1}, "a": {"b": @J}}`))
+	return modules, fmt.Sprintf(`{"base": %s, "rows": %s%s}`, g.object(3), g.rows(), g.expand(0, "", `, "lib": {"c": {"r0": @J, "a": 1}, "a": {"b": @J}}`))
 }

@@ -13,21 +13,27 @@ type path struct {
 	parent   *path
 	key      value.Value
 	children map[string]*path
+	rule     *function // for the value of a rule, which only an index looks at so
 }
 
 func (c *compiler) member(of *path, key value.Value) *path {
 	name := key.String()
 	if of.children[name] == nil {
 		of.children[name] = &path{register: c.newRegister(), parent: of, key: key, children: map[string]*path{}}
+		c.pinned = c.nextRegister()
 	}
 	return of.children[name]
 }
 
 func (p *path) resolve(m *machine) value.Value {
 	v := m.registers[p.register]
-	if !v.Defined() && p.parent != nil {
+	switch {
+	case v.Defined():
+	case p.parent != nil:
 		v = p.parent.resolve(m).Lookup(p.key)
 		m.set(p.register, v)
+	case p.rule != nil:
+		v = p.rule.call(m, nil)
 	}
 	return v
 }
@@ -61,7 +67,14 @@ type guard struct {
 
 func (g *guard) holds(m *machine) bool {
 	v := g.subject.resolve(m)
-	return v.Defined() && (g.defined || m.lookup(g.values, v).Defined() == g.equals)
+	switch values := g.values.Items(); {
+	case g.defined || !v.Defined():
+		return v.Defined()
+	case len(values) == 1:
+		return m.equal(values[0], v) == g.equals
+	default:
+		return m.lookup(g.values, v).Defined() == g.equals
+	}
 }
 
 // guard lifts a test out of the body, if it can. Lifting it past a call hides
@@ -86,6 +99,14 @@ func (c *compiler) guard(subject, operand fact, g guard) bool {
 	g.subject, g.values = subject.path, value.Set(values...)
 	c.body.require(g)
 	return true
+}
+
+// hint notes a body that begins by comparing a rule with a constant, as in `tool == "read"`.
+// The test stays in the body, since a rule can end in an error.
+func (c *compiler) hint(subject, operand fact) {
+	if subject.rule != nil && operand.known() && !c.optional && len(c.loops) == 0 && len(c.steps) == 1 && !c.body.chain.Defined() {
+		c.body.hints = []guard{{subject: subject.rule, equals: true, values: value.Set(operand.constant)}}
+	}
 }
 
 func (b *body) require(g guard) {
@@ -117,6 +138,7 @@ type index struct {
 
 const (
 	minIndexed = 4  // bodies that must test a path for a lookup to beat testing each
+	minHinted  = 16 // and a rule, which is then evaluated even if none of them would have been reached
 	maxFanOut  = 64 // cases in which one body may stand, over all levels
 )
 
@@ -128,7 +150,7 @@ func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
 	var best *path
 	counts := map[*path]int{}
 	for _, i := range chosen {
-		for _, g := range bodies[i].guards {
+		for _, g := range slices.Concat(bodies[i].guards, bodies[i].hints) {
 			if keyed(g) {
 				if counts[g.subject]++; counts[g.subject] > counts[best] {
 					best = g.subject
@@ -136,7 +158,7 @@ func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
 			}
 		}
 	}
-	if counts[best] < max(minIndexed, len(chosen)/16) {
+	if counts[best] < max(minIndexed, len(chosen)/16) || best.rule != nil && counts[best] < minHinted {
 		return &index{bodies: chosen}
 	}
 
@@ -148,12 +170,13 @@ func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
 	var others []int
 	widest := 1
 	for _, i := range chosen {
-		at := slices.IndexFunc(bodies[i].guards, func(g guard) bool { return g.subject == best && keyed(g) })
+		tests := slices.Concat(bodies[i].guards, bodies[i].hints)
+		at := slices.IndexFunc(tests, func(g guard) bool { return g.subject == best && keyed(g) })
 		if at < 0 {
 			others = append(others, i)
 			continue
 		}
-		keys := bodies[i].guards[at].values.Items()
+		keys := tests[at].values.Items()
 		widest = max(widest, len(keys))
 		for _, key := range keys {
 			files = append(files, filed{key, i})

@@ -3,6 +3,7 @@ package executor
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ir"
 
@@ -11,7 +12,11 @@ import (
 )
 
 // loop is a choice among ways for a body to succeed. It ends early once the register stop is defined.
-type loop struct{ stop register }
+type loop struct {
+	stop register
+	item register // follows that of the key
+	join *join
+}
 
 // flag is the plan's record that a body of every, and, or, or not has succeeded.
 type flag struct {
@@ -40,18 +45,18 @@ func (c *compiler) stopLoops(from int, stop register) {
 }
 
 // looping compiles the inside of a loop, and returns the register that ends it.
-func (c *compiler) looping(compile func()) register {
+func (c *compiler) looping(compile func(*loop)) register {
 	l := &loop{stop: never}
-	c.loops, c.begun = append(c.loops, l), true
-	compile()
-	c.loops = c.loops[:len(c.loops)-1]
+	c.loops, c.begun, c.joinable = append(c.loops, l), true, nil
+	compile(l)
+	c.loops, c.joinable = c.loops[:len(c.loops)-1], nil
 	return l.stop
 }
 
 // choose emits blocks that each run whether or not the one before held.
 func (c *compiler) choose(count int, compile func(i int) []step) {
 	var blocks [][]step
-	stop := c.looping(func() {
+	stop := c.looping(func(*loop) {
 		for i := range count {
 			if block := compile(i); len(block) > 0 {
 				blocks = append(blocks, block)
@@ -108,11 +113,24 @@ func (c *compiler) scan(s *ir.ScanStmt) {
 	}
 	collection, key, item := c.read(over), c.newRegister(), c.newRegister()
 	var block []step
-	stop := c.looping(func() { block = inside(fact{register: key}, fact{register: item}) })
+	var joined *join
+	stop := c.looping(func(l *loop) {
+		l.item, c.joinable = item, l
+		block = inside(fact{register: key}, fact{register: item})
+		joined = l.join
+	})
+	c.prepareJoin(joined, over)
 	c.emit(func(m *machine) bool {
 		over := m.registers[collection]
-		for i := range entries(over) {
-			m.work(len(block) + 1)
+		count := entries(over)
+		matches, narrowed := joined.matches(m, over)
+		if narrowed {
+			count = len(matches)
+		}
+		for i := range count {
+			if m.work(len(block) + 1); narrowed {
+				i = matches[i].position
+			}
 			k, v := entry(over, i)
 			m.set(key, k)
 			m.set(item, v)
@@ -145,13 +163,14 @@ func entry(v value.Value, i int) (key, item value.Value) {
 // worthUnrolling reports whether a call in the loop may gain from constant
 // arguments, as one that takes a pattern does, at a price that the load can pay.
 func (c *compiler) worthUnrolling(over value.Value, block *ir.Block) bool {
-	size, calls := 0, false
+	n, size, gains := entries(over), 0, false
 	visit(block, func(_ *ir.Block, stmt ir.Stmt) {
-		_, call := stmt.(*ir.CallStmt)
-		size, calls = size+1, calls || call
+		if call, ok := stmt.(*ir.CallStmt); ok {
+			gains = gains || n <= minJoined || c.templates[call.Func] != nil || strings.HasPrefix(call.Func, "regex.") || call.Func == "glob.match"
+		}
+		size++
 	})
-	n := entries(over)
-	return n <= 1 || calls && n <= maxUnrolled && c.effort+n*size < maxEffort
+	return n <= 1 || gains && n <= maxUnrolled && c.effort+n*size < maxEffort
 }
 
 var errStopped = errors.New("the loop has its answer")
@@ -162,7 +181,7 @@ func (c *compiler) walk(call *ir.CallStmt, s *ir.ScanStmt) {
 	c.locals[s.Value] = fact{pair: &[2]fact{{register: path}, {register: node}}}
 	start := c.mark()
 	var block []step
-	stop := c.looping(func() { block, _ = c.nested(func() bool { return c.statements(s.Block.Stmts) }) })
+	stop := c.looping(func(*loop) { block, _ = c.nested(func() bool { return c.statements(s.Block.Stmts) }) })
 	withPaths := slices.Contains(c.reads[start.reads:], path)
 	c.emit(func(m *machine) bool {
 		err := builtins.Walk(&m.meter, m.registers[root], withPaths, func(p, v value.Value) error {

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,8 +26,9 @@ type step func(*machine) bool
 // machine is the state of one evaluation.
 type machine struct {
 	registers []value.Value
-	dirty     []bool // for each page of registers, whether it was written
+	dirty     []byte // for each page of registers, 1 if it was written
 	builders  []builder
+	sortings  []sorting
 	args      []value.Value // of the builtin being called
 	selected  []int         // a stack of the rule bodies that indexes have picked
 	meter     builtins.Meter
@@ -38,7 +40,7 @@ const page = 16
 
 func (m *machine) set(r register, v value.Value) {
 	m.registers[r] = v
-	m.dirty[uint32(r)/page] = true //nolint:gosec // never negative
+	m.dirty[uint32(r)/page] = 1 //nolint:gosec // never negative
 }
 
 // bind sets r, and reports whether v is defined.
@@ -51,12 +53,15 @@ func (m *machine) has(r register) bool { return m.registers[r].Defined() }
 
 // wipe forgets the request, at a cost that follows what ran and not the size of the policy.
 func (m *machine) wipe(blank []value.Value) {
-	for i, dirty := range m.dirty {
-		if dirty {
-			copy(m.registers[i*page:], blank[i*page:min((i+1)*page, len(blank))])
+	for i := 0; ; i++ {
+		clean := bytes.IndexByte(m.dirty[i:], 1)
+		if i += clean; clean < 0 {
+			break
 		}
+		m.dirty[i] = 0
+		copy(m.registers[i*page:], blank[i*page:min((i+1)*page, len(blank))])
 	}
-	clear(m.dirty)
+	clear(m.sortings)
 	clear(m.args[:cap(m.args)])
 	m.meter = builtins.Meter{}
 }

@@ -26,11 +26,11 @@ type function struct {
 
 // body is one definition, or one branch of its else.
 type body struct {
-	guards []guard
-	steps  []step
-	chain  value.Value // the branches of one definition share it, and only the first to succeed counts
-	head   value.Value // the value, if it is spelled out
-	alias  *path       // the value, if it is a member of the input
+	guards, hints []guard
+	steps         []step
+	chain         value.Value // the branches of one definition share it, and only the first to succeed counts
+	head          value.Value // the value, if it is spelled out
+	alias         *path       // the value, if it is a member of the input
 }
 
 // call returns the function's value. It remembers the last, which for a rule is the only one.

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/open-policy-agent/opa/v1/ir"
@@ -115,7 +116,7 @@ func (c *compiler) assign(target ir.Local, f fact) {
 	c.locals[target] = f
 }
 
-func (c *compiler) dot(s *ir.DotStmt) (defined bool) {
+func (c *compiler) dot(s *ir.DotStmt) bool {
 	in, key := c.operand(s.Source), c.operand(s.Key)
 	if in.path != nil && in.path.children != nil && key.known() && key.constant.Depth() == 0 {
 		member := c.member(in.path, key.constant)
@@ -127,13 +128,19 @@ func (c *compiler) dot(s *ir.DotStmt) (defined bool) {
 		c.locals[s.Target] = in.pair[i]
 		return true
 	}
-	c.locals[s.Target], defined = c.lookup(in, key, true)
+	found, defined := c.lookup(in, key, true)
+	if key.known() && key.constant.Depth() == 0 && !respelled(in, key) && in.pair == nil {
+		trail := trailOf(in)
+		trail.keys = append(slices.Clip(trail.keys), key.constant)
+		found.trail = &trail
+	}
+	c.locals[s.Target] = found
 	return defined
 }
 
 // lookup is in[key]. Unless that is required, the block goes on without it.
 func (c *compiler) lookup(in, key fact, required bool) (fact, bool) {
-	stored, name := in.stored, key.constant
+	stored, name := respelled(in, key), key.constant.Str()
 	found, defined := c.compute(in, key, func(in, key, result register) step {
 		switch {
 		case stored || !required:
@@ -144,14 +151,25 @@ func (c *compiler) lookup(in, key fact, required bool) (fact, bool) {
 				}
 				return m.bind(result, v) || !required
 			}
-		case name.Kind() == value.StringKind:
-			return func(m *machine) bool { return m.bind(result, m.registers[in].Lookup(name)) }
+		case name != "":
+			return func(m *machine) bool {
+				if from := m.registers[in]; from.Kind() == value.ObjectKind {
+					return m.bind(result, from.Get(name))
+				}
+				return m.bind(result, m.registers[in].Lookup(m.registers[key]))
+			}
 		default:
 			return func(m *machine) bool { return m.bind(result, m.lookup(m.registers[in], m.registers[key])) }
 		}
 	})
-	found.stored = stored
+	found.stored = in.stored
 	return found, defined
+}
+
+// respelled reports whether in[key] could need [lookupStored].
+func respelled(in, key fact) bool {
+	name := key.constant.Str()
+	return in.stored && (name == "" || name[0] <= '9')
 }
 
 // lookupStored follows OPA's store, whose paths are text: 1 finds the key "1", and "1" the second element.
@@ -171,6 +189,10 @@ func (c *compiler) equal(a, b fact) bool {
 	if c.guard(a, b, guard{equals: true}) || c.guard(b, a, guard{equals: true}) {
 		return true
 	}
+	c.hint(a, b)
+	c.hint(b, a)
+	c.noteJoin(a, b)
+	c.noteJoin(b, a)
 	return c.test(a, b, func(a, b register) step {
 		return func(m *machine) bool { return m.equal(m.registers[a], m.registers[b]) }
 	})
