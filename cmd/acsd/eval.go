@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"syscall"
 
 	"acsd/internal/checkpoints"
 	"acsd/internal/engine"
@@ -47,7 +48,7 @@ func (c *evalCommand) Validate() error {
 }
 
 func (c *evalCommand) Run(ctx context.Context, std streams) error {
-	signal.Reset(os.Interrupt) // there is nothing to tidy, and a read of standard input cannot be cancelled
+	signal.Reset(os.Interrupt, syscall.SIGTERM) // there is nothing to tidy, and a read of standard input cannot be cancelled
 	revision, err := store.Load(ctx, c.Policies, c.StoreOptions())
 	if err != nil {
 		return failWith(std.err, err)

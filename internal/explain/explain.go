@@ -18,6 +18,7 @@ import (
 	"acsd/internal/dispatcher/rego"
 	"acsd/internal/engine"
 	"acsd/internal/explain/trace"
+	"acsd/internal/terminal"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
 )
@@ -144,9 +145,9 @@ func (e *Explainer) follow(ctx context.Context, x *Explanation, policy *rego.Pol
 	run.Prefer = func(t *ast.Term) bool { return carries(t, d.Verdict) }
 	output, err := run.Evaluate(ctx, policy.Query, d.PolicyInput)
 	switch _, uncompiled := errors.AsType[ast.Errors](err); {
-	case ctx.Err() != nil || errors.Is(err, trace.ErrTooLong):
+	case ctx.Err() != nil:
 		return errTooSlow
-	case uncompiled: // the server drops calls to print before it checks them
+	case errors.Is(err, trace.ErrTooLarge), uncompiled: // the server drops calls to print before it checks them
 		return err
 	case !agrees(d, output, err):
 		return errDisagrees
@@ -169,6 +170,9 @@ func (e *Explainer) follow(ctx context.Context, x *Explanation, policy *rego.Pol
 	}
 	if d.Err != nil {
 		x.addFault(d, again.Watched)
+	}
+	if len(run.Fired) == 0 && d.Err == nil {
+		x.say("No rule fired. The verdict is the value of the query %s.", terminal.Shorten(policy.Query, longestValue))
 	}
 	x.addFired(fired(run, d.Verdict, output))
 	if again.TryAll {

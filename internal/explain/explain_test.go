@@ -108,6 +108,9 @@ func TestLines(t *testing.T) {
 		"the library stays out of sight": {regoPolicy, `verdict := data.acsd.verdicts.combine([{"decision": "warn"}])`, `{"input": 1}`, []string{
 			`fired     p.rego:3  verdict gave {"decision": "warn"}`,
 		}},
+		"the query is the verdict": {`{type: rego, bundle: ., query: '{"decision": "warn"}'}`, "", `{"input": 1}`, []string{
+			`No rule fired. The verdict is the value of the query {"decision": "warn"}.`,
+		}},
 		"the policy never ran": {regoPolicy, limits, `{}`, []string{
 			"No rule gave this verdict. The snapshot lacks a field that the manifest names.",
 		}},
@@ -141,6 +144,13 @@ func TestSizeIsBounded(t *testing.T) {
 	encoded, _ := json.Marshal(x)
 	if len(x.Fired) != mostFired || len(x.NearMisses) != mostNearMisses || len(x.Lines) > 32 || len(encoded) > 150_000 {
 		t.Errorf("%d fired, %d near misses, %d lines, %d bytes", len(x.Fired), len(x.NearMisses), len(x.Lines), len(encoded))
+	}
+}
+
+func TestAHugeSnapshotIsNotFollowed(t *testing.T) {
+	d := decide(t, regoPolicy, limits, `{"input": [`+strings.Repeat("0,", 200_000)+`0]}`)
+	if x := Decision(t.Context(), d); len(x.Lines) != 1 || !strings.Contains(x.Lines[0], "too large to follow") {
+		t.Errorf("got %q", x.Lines)
 	}
 }
 

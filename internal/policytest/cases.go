@@ -86,6 +86,7 @@ func readCase(node source.Node) (testCase, error) {
 	if err != nil {
 		return testCase{}, node.Errorf("%v", err)
 	}
+	request.Annotated = request.Annotations // unlike a caller, a test may stand in for an annotator that the server runs
 	return testCase{Node: node, name: node.Get("name").Str(), request: request}, nil
 }
 

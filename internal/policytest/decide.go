@@ -2,9 +2,12 @@ package policytest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
 
 	"acsd/internal/engine"
 	"acsd/internal/explain"
@@ -81,7 +84,11 @@ func (r *runner) cover(ctx context.Context, d engine.Decision) (printed []string
 	ctx, cancel := context.WithTimeout(ctx, r.Settings.Timeout)
 	defer cancel()
 	run := program.Record()
-	_, _ = run.Evaluate(ctx, policy.Query, d.PolicyInput) // the engine has already judged any error
+	_, err = run.Evaluate(ctx, policy.Query, d.PolicyInput)
+	// The engine has judged any other error. This one is in a call to print, which the server never compiles.
+	if _, uncompiled := errors.AsType[ast.Errors](err); uncompiled {
+		r.report.Problems.Add(err)
+	}
 	r.report.Coverage.add(run)
 	for _, p := range run.Prints {
 		printed = append(printed, fmt.Sprintf("print %s  %s", p.Place, p.Text))

@@ -50,7 +50,9 @@ func fromFirstDifference(want, got value.Value) (value.Value, value.Value) {
 	if shared < longestShown-kept {
 		return want, got
 	}
-	for shared -= kept; !utf8.RuneStart(a[shared]); shared-- {
+	shared -= kept
+	for !utf8.RuneStart(a[shared]) {
+		shared--
 	}
 	return value.String("…" + a[shared:]), value.String("…" + b[shared:])
 }

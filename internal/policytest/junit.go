@@ -56,10 +56,12 @@ func (r *Report) JUnit() []byte {
 	}
 	for _, result := range r.Results {
 		c := junitCase{Name: result.Name, File: result.File, Line: result.Line, Seconds: fmt.Sprintf("%.6f", result.Elapsed.Seconds())}
-		if result.Status == Failed {
+		switch result.Status {
+		case Failed:
 			c.Failure = fault(result.Details...)
-		} else if result.Status == Skipped {
+		case Skipped:
 			c.Skipped = &struct{}{}
+		case Passed:
 		}
 		report.add(c)
 	}

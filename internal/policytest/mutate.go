@@ -125,6 +125,7 @@ func (p prober) findings(ctx context.Context, read []string) (findings []finding
 func (p prober) ask(ctx context.Context, document value.Value) verdict.Verdict {
 	request := p.request
 	request.Snapshot, request.Annotations = document.Get("snapshot"), document.Get("annotations")
+	request.Annotated = p.decision.PolicyInput.Get("annotations") // or each mutant would be a call to a paid service
 	return p.decide(ctx, p.revision, request).Verdict
 }
 

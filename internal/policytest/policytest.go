@@ -4,6 +4,7 @@ package policytest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -98,6 +99,7 @@ func Run(ctx context.Context, paths []string, options Options) *Report {
 	if percent := r.report.Coverage.Percent(); percent < options.MinCoverage {
 		r.report.Problems.Add(fmt.Errorf("rule coverage is %d%%, below the %d%% that --min-coverage asks for", percent, options.MinCoverage))
 	}
+	r.report.Problems, _ = errors.AsType[source.Problems](r.report.Problems.Err()) // in order, and each once
 	return &r.report
 }
 

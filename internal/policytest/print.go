@@ -31,18 +31,21 @@ func (p printer) details(lines []string) {
 // Print writes the report for people. Unless verbose, it leaves out the tests that passed.
 func (r *Report) Print(w io.Writer, verbose bool) {
 	p := printer{w, verbose}
-	if err := r.Problems.Err(); err != nil {
-		fmt.Fprintln(w, terminal.EscapeLines(err.Error()))
-	}
 	for _, result := range r.Results {
 		if verbose || result.Status == Failed {
 			p.say("%s  %s:%d  %s", [...]string{"FAIL", "ok  ", "skip"}[result.Status], result.File, result.Line, result.Name)
 			p.details(result.Details)
 		}
 	}
-	if len(r.Results) == 0 {
-		return
+	if len(r.Results) > 0 {
+		p.totals(r)
 	}
+	for _, problem := range r.Problems { // last, so that a run that failed never ends on "0 failed"
+		fmt.Fprintln(w, terminal.EscapeLines(problem.Error()))
+	}
+}
+
+func (p printer) totals(r *Report) {
 	if r.Mutation != nil {
 		p.mutation(r.Mutation)
 	}
@@ -51,8 +54,8 @@ func (r *Report) Print(w io.Writer, verbose bool) {
 	if n := r.Count(Skipped); n > 0 {
 		summary += fmt.Sprintf(", %d skipped", n)
 	}
-	if len(r.Problems) > 0 {
-		summary += ", and the problems above"
+	if r.Mutation != nil && len(r.Mutation.Holes) > 0 {
+		summary += fmt.Sprintf(", %d with holes", len(r.Mutation.Holes))
 	}
 	p.say("tests: %s", summary)
 }

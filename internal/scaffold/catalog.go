@@ -43,29 +43,29 @@ func Draft(tools []*mcp.Tool) (files Files, notes []string, err error) {
 			notes = append(notes, comment(fmt.Sprintf("%s has no args_schema: %v", tool.Name, err)))
 		}
 	}
-	files["manifest.yaml"] = append(files["manifest.yaml"], y.String()...)
+	files["manifest.yaml"] = append(files["manifest.yaml"], y.text.String()...)
 	if _, err := source.Decode("manifest.yaml", "the drafted manifest", files["manifest.yaml"]); err != nil {
 		return nil, nil, fmt.Errorf("the server's tool list cannot be made a catalog: %s", comment(err.Error()))
 	}
 	return files, notes, nil
 }
 
-type yamlWriter struct{ strings.Builder }
+type yamlWriter struct{ text strings.Builder }
 
 // tool writes a catalog entry. Its error is why the entry has no schema.
 func (y *yamlWriter) tool(tool *mcp.Tool) error {
-	y.WriteString("\n")
+	y.text.WriteString("\n")
 	if description := comment(tool.Description); description != "" {
-		fmt.Fprintf(y, "  # The server says: %s\n", description)
+		fmt.Fprintf(&y.text, "  # The server says: %s\n", description)
 	}
-	fmt.Fprintf(y, "  %s:\n    decision: deny", scalar(value.String(tool.Name)))
+	fmt.Fprintf(&y.text, "  %s:\n    decision: deny", scalar(value.String(tool.Name)))
 	if tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
-		y.WriteString(" # the server says that it only reads")
+		y.text.WriteString(" # the server says that it only reads")
 	}
-	y.WriteString("\n")
+	y.text.WriteString("\n")
 	arguments, err := argumentsSchema(tool)
 	if err != nil {
-		fmt.Fprintf(y, "    # No args_schema: %s\n", comment(err.Error()))
+		fmt.Fprintf(&y.text, "    # No args_schema: %s\n", comment(err.Error()))
 		return err
 	}
 	y.member("    ", value.Field("args_schema", arguments))
@@ -94,10 +94,10 @@ func argumentsSchema(tool *mcp.Tool) (value.Value, error) {
 
 func (y *yamlWriter) member(indent string, m value.Member) {
 	if len(m.Value.Members()) == 0 {
-		fmt.Fprintf(y, "%s%s: %s\n", indent, scalar(m.Key), flow(m.Value))
+		fmt.Fprintf(&y.text, "%s%s: %s\n", indent, scalar(m.Key), flow(m.Value))
 		return
 	}
-	fmt.Fprintf(y, "%s%s:\n", indent, scalar(m.Key))
+	fmt.Fprintf(&y.text, "%s%s:\n", indent, scalar(m.Key))
 	for _, inner := range m.Value.Members() {
 		y.member(indent+"  ", inner)
 	}

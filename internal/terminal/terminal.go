@@ -48,8 +48,10 @@ func EscapeLines(s string) string {
 }
 
 func hidden(r rune) bool {
-	return !unicode.IsPrint(r) ||
-		r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	if r <= '~' {
+		return r < ' '
+	}
+	return !unicode.IsPrint(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // Shorten returns s cut to at most limit characters, and marks the cut.

@@ -15,26 +15,26 @@ func Preview(t *ast.Term, limit int) string {
 	}
 	p := preview{limit: limit}
 	p.term(t)
-	return terminal.Shorten(p.String(), limit)
+	return terminal.Shorten(p.text.String(), limit)
 }
 
 type preview struct {
-	strings.Builder
+	text  strings.Builder
 	limit int
 }
 
 // full allows for characters of four bytes, so that the cut is always marked.
-func (p *preview) full() bool { return p.Len() > 4*p.limit }
+func (p *preview) full() bool { return p.text.Len() > 4*p.limit }
 
 func (p *preview) term(t *ast.Term) {
 	switch v := t.Value.(type) {
 	case ast.String:
-		p.WriteString(ast.String(terminal.Shorten(string(v), p.limit)).String())
+		p.text.WriteString(ast.String(terminal.Shorten(string(v), p.limit)).String())
 	case *ast.Array:
 		p.collection("[", "]", v.Until, p.term)
 	case ast.Set:
 		if v.Len() == 0 {
-			p.WriteString("set()")
+			p.text.WriteString("set()")
 			return
 		}
 		p.collection("{", "}", v.Until, p.term)
@@ -42,22 +42,22 @@ func (p *preview) term(t *ast.Term) {
 		keys := func(f func(*ast.Term) bool) bool { return v.Until(func(key, _ *ast.Term) bool { return f(key) }) }
 		p.collection("{", "}", keys, func(key *ast.Term) {
 			p.term(key)
-			p.WriteString(": ")
+			p.text.WriteString(": ")
 			p.term(v.Get(key))
 		})
 	default:
-		p.WriteString(t.String())
+		p.text.WriteString(t.String())
 	}
 }
 
 func (p *preview) collection(open, end string, until func(func(*ast.Term) bool) bool, each func(*ast.Term)) {
-	p.WriteString(open)
+	p.text.WriteString(open)
 	separator := ""
 	until(func(t *ast.Term) bool {
-		p.WriteString(separator)
+		p.text.WriteString(separator)
 		separator = ", "
 		each(t)
 		return p.full()
 	})
-	p.WriteString(end)
+	p.text.WriteString(end)
 }

@@ -114,6 +114,9 @@ var ErrNoResult = errors.New("the query has no single result")
 
 // Evaluate runs a query and returns its one result. Whatever the error, r holds what happened up to then.
 func (r *Recording) Evaluate(ctx context.Context, query string, input value.Value) (value.Value, error) {
+	if countValues(input) > maxInputValues {
+		return value.Value{}, ErrTooLarge
+	}
 	prepared, err := r.program.prepare(ctx, question{query, !r.TryAll && !r.program.options.Lenient})
 	if err != nil {
 		return value.Value{}, err
@@ -132,6 +135,17 @@ func (r *Recording) Evaluate(ctx context.Context, query string, input value.Valu
 	}
 	result, _ := results[0].Expressions[0].Value.(*ast.Term)
 	return builtins.FromAST(result.Value), nil
+}
+
+func countValues(v value.Value) int {
+	n := 1
+	for _, item := range v.Items() {
+		n += countValues(item)
+	}
+	for _, m := range v.Members() {
+		n += countValues(m.Value)
+	}
+	return n
 }
 
 type question struct {

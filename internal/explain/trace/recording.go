@@ -15,14 +15,16 @@ import (
 )
 
 const (
-	// maxSteps bounds the memory of the interpreter, which charges no meter for the values that it builds.
-	maxSteps     = 5_000_000
+	// These bound the memory of the interpreter, whose values are large and are charged to no meter.
+	maxSteps       = 2_000_000
+	maxInputValues = 250_000
+
 	maxPrints    = 100
 	longestPrint = 1000
 )
 
-// ErrTooLong is an evaluation that takes more steps than are worth following.
-var ErrTooLong = errors.New("the evaluation has too many steps to follow")
+// ErrTooLarge is an evaluation that is more than is worth following.
+var ErrTooLarge = errors.New("the snapshot or the evaluation is too large to follow rule by rule")
 
 // Recording is what became of each rule. Its size depends on the program, and not on the input.
 type Recording struct {
@@ -103,24 +105,22 @@ func (r *Recording) TraceEvent(event topdown.Event) {
 		return
 	}
 	if r.steps++; r.steps > maxSteps {
-		r.cancel(ErrTooLong)
+		r.cancel(ErrTooLarge)
 	}
 	if r.onEvent != nil {
 		r.onEvent(event)
 	}
-	switch node := event.Node.(type) {
-	case *ast.Rule:
-		if event.Op == topdown.EnterOp {
-			r.enter(node)
-		} else if event.Op == topdown.ExitOp {
-			r.succeed(node, &event)
-		}
-	case *ast.Expr:
-		if event.Op == topdown.FailOp {
-			r.fail(node, &event)
-		} else if event.Op == topdown.EvalOp {
-			r.attempt(node, &event)
-		}
+	rule, isRule := event.Node.(*ast.Rule)
+	expr, isExpr := event.Node.(*ast.Expr)
+	switch {
+	case isRule && event.Op == topdown.EnterOp:
+		r.enter(rule)
+	case isRule && event.Op == topdown.ExitOp:
+		r.succeed(rule, &event)
+	case isExpr && event.Op == topdown.EvalOp:
+		r.attempt(expr, &event)
+	case isExpr && event.Op == topdown.FailOp:
+		r.fail(expr, &event)
 	}
 }
 
