@@ -98,10 +98,15 @@ func TestValuesThatCedarLacks(t *testing.T) {
 	for _, c := range [][3]string{
 		{`context.x > 100`, `100.00001`, matched},
 		{`context.x > 100`, `99.5`, passed},
+		{`context.x >= 100 && context.x <= 100 && context.x >= 99 && context.x <= 101`, `100`, matched},
+		{`context.x >= 101 || context.x <= 99 || context.x > 100 || context.x < 100`, `100`, passed},
 		{`context.x > 100`, `123456789012345678901234567890`, matched},
 		{`context.x > 100`, `1e300`, matched},
 		{`context.x > 100`, `"SECRET"`, failed},
 		{`context.x > 100`, `null`, failed},
+		{`context.x.a > 100`, `{}`, failed},
+		{`context.x.a > 100`, `5`, failed},
+		{`principal.limit > 100`, `5`, failed},
 		{`context.x == 1000`, `1e3`, matched},
 		{`context.x == 1000`, `1000.5`, passed},
 		{`context.x == decimal("1.0")`, `1`, matched},
@@ -187,6 +192,25 @@ func TestOnePolicyStopsAtItsDeadline(t *testing.T) {
 	if _, err := policy.Evaluate(ctx, input); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// BenchmarkComparisons shows what exact numbers and the deadline cost, beside cedar-go alone.
+func BenchmarkComparisons(b *testing.B) {
+	text := strings.Repeat("forbid (principal, action, resource) when { context.x.amount > 1000 };", 100)
+	b.Run("acsd", func(b *testing.B) {
+		policy, _ := compileInline(b.Context(), text)
+		input := inputWith(b, `{"amount": 75}`, value.Value{})
+		for b.Loop() {
+			_, _ = policy.Evaluate(b.Context(), input)
+		}
+	})
+	b.Run("cedar-go", func(b *testing.B) {
+		policies, _ := cedargo.NewPolicySetFromBytes("", []byte(text))
+		request := cedargo.Request{Context: cedargo.NewRecord(cedargo.RecordMap{"x": cedargo.NewRecord(cedargo.RecordMap{"amount": cedargo.Long(75)})})}
+		for b.Loop() {
+			cedargo.Authorize(policies, nil, request)
+		}
+	})
 }
 
 func FuzzCedar(f *testing.F) {

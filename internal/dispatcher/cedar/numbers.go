@@ -1,6 +1,7 @@
 package cedar
 
 import (
+	"cmp"
 	"math/big"
 
 	"github.com/cedar-policy/cedar-go/types"
@@ -57,29 +58,75 @@ func exactly(v types.Value) (exact *big.Rat) {
 	return exact
 }
 
-type operator = func(left, right ast.Node) ast.Node
-
-func decimalOperator(method types.Path) operator {
-	return map[types.Path]operator{
-		"lessThan": ast.Node.LessThan, "lessThanOrEqual": ast.Node.LessThanOrEqual,
-		"greaterThan": ast.Node.GreaterThan, "greaterThanOrEqual": ast.Node.GreaterThanOrEqual,
-	}[method]
+// order compares two numbers exactly. It is false if either is not a number.
+func order(a, b types.Value) (int, bool) {
+	if x, ok := a.(types.Long); ok {
+		if y, ok := b.(types.Long); ok {
+			return cmp.Compare(x, y), true
+		}
+	}
+	if x, y := exactly(a), exactly(b); x != nil && y != nil {
+		return x.Cmp(y), true
+	}
+	return 0, false
 }
 
-// ordering compares any two numbers exactly, and leaves other operands to Cedar, which orders times and fails on the rest.
-func ordering(left, right ast.IsNode, compare operator) step {
-	return func(env eval.Env) (types.Value, error) {
-		a, err := eval.Eval(left, env)
-		if err != nil {
-			return nil, err
-		}
-		b, err := eval.Eval(right, env)
-		if err != nil {
-			return nil, err
-		}
-		if x, y := exactly(a), exactly(b); x != nil && y != nil {
-			a, b = types.Long(x.Cmp(y)), types.Long(0)
-		}
-		return eval.Eval(compare(ast.Value(a), ast.Value(b)).AsIsNode(), env)
+// operator is a comparison: its outcomes for less, equal and greater, and Cedar's own form of it.
+type operator struct {
+	holds [3]bool
+	cedar func(left, right ast.Node) ast.Node
+}
+
+var (
+	less           = operator{[3]bool{true, false, false}, ast.Node.LessThan}
+	lessOrEqual    = operator{[3]bool{true, true, false}, ast.Node.LessThanOrEqual}
+	greater        = operator{[3]bool{false, false, true}, ast.Node.GreaterThan}
+	greaterOrEqual = operator{[3]bool{false, true, true}, ast.Node.GreaterThanOrEqual}
+
+	decimalMethods = map[types.Path]operator{
+		"lessThan": less, "lessThanOrEqual": lessOrEqual, "greaterThan": greater, "greaterThanOrEqual": greaterOrEqual,
 	}
+)
+
+// ordering compares any two numbers, and leaves other operands to Cedar, which orders times and fails on the rest.
+func ordering(left, right ast.IsNode, compare operator) step {
+	first, second := operand(left), operand(right)
+	return func(env eval.Env) (types.Value, error) {
+		a, err := first(env)
+		if err != nil {
+			return nil, err
+		}
+		b, err := second(env)
+		if err != nil {
+			return nil, err
+		}
+		if sign, numbers := order(a, b); numbers {
+			return types.Boolean(compare.holds[sign+1]), nil
+		}
+		return eval.Eval(compare.cedar(ast.Value(a), ast.Value(b)).AsIsNode(), env)
+	}
+}
+
+// operand evaluates the usual operands, a constant or a chain of attributes, itself. [eval.Eval] would compile them on every call.
+func operand(node ast.IsNode) step {
+	switch n := node.(type) {
+	case ast.NodeValue:
+		return func(eval.Env) (types.Value, error) { return n.Value, nil }
+	case ast.NodeTypeAccess:
+		parent := operand(n.Arg)
+		return func(env eval.Env) (types.Value, error) {
+			v, err := parent(env)
+			record, _ := v.(types.Record)
+			if uid, ok := v.(types.EntityUID); ok {
+				if entity, found := env.Entities.Get(uid); found {
+					record = entity.Attributes
+				}
+			}
+			if member, found := record.Get(n.Value); found && err == nil {
+				return member, nil
+			}
+			return nil, eval.ErrType
+		}
+	}
+	return func(env eval.Env) (types.Value, error) { return eval.Eval(node, env) }
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/cedar-policy/cedar-go"
 	"github.com/cedar-policy/cedar-go/types"
@@ -113,11 +114,19 @@ func (e *evaluation) Get(uid types.EntityUID) (types.Entity, bool) {
 		if err != nil {
 			return types.Entity{}, false
 		}
+		if truth, ok := result.(types.Boolean); ok {
+			return truths()[truth], true
+		}
 		return holding(result), true
 	default:
 		return e.entities.Get(uid)
 	}
 }
+
+// truths spares each comparison a record of its own.
+var truths = sync.OnceValue(func() map[types.Boolean]types.Entity {
+	return map[types.Boolean]types.Entity{true: holding(types.True), false: holding(types.False)}
+})
 
 func holding(v types.Value) types.Entity {
 	return types.Entity{Attributes: types.NewRecord(types.RecordMap{attribute: v})}

@@ -134,13 +134,13 @@ func (r *rewriter) operands(v reflect.Value) {
 func (r *rewriter) extend(node xast.IsNode) xast.IsNode {
 	switch n := node.(type) {
 	case xast.NodeTypeLessThan:
-		return r.step(ordering(n.Left, n.Right, xast.Node.LessThan))
+		return r.step(ordering(n.Left, n.Right, less))
 	case xast.NodeTypeLessThanOrEqual:
-		return r.step(ordering(n.Left, n.Right, xast.Node.LessThanOrEqual))
+		return r.step(ordering(n.Left, n.Right, lessOrEqual))
 	case xast.NodeTypeGreaterThan:
-		return r.step(ordering(n.Left, n.Right, xast.Node.GreaterThan))
+		return r.step(ordering(n.Left, n.Right, greater))
 	case xast.NodeTypeGreaterThanOrEqual:
-		return r.step(ordering(n.Left, n.Right, xast.Node.GreaterThanOrEqual))
+		return r.step(ordering(n.Left, n.Right, greaterOrEqual))
 	case xast.NodeTypeExtensionCall:
 		return r.call(n)
 	case xast.NodeTypeSet:
@@ -152,7 +152,7 @@ func (r *rewriter) extend(node xast.IsNode) xast.IsNode {
 }
 
 func (r *rewriter) call(n xast.NodeTypeExtensionCall) xast.IsNode {
-	if operator := decimalOperator(n.Name); operator != nil && len(n.Args) == 2 {
+	if operator, found := decimalMethods[n.Name]; found && len(n.Args) == 2 {
 		return r.step(ordering(n.Args[0], n.Args[1], operator))
 	}
 	if n.Name != "decimal" {
