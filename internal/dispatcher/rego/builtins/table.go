@@ -192,7 +192,7 @@ func structural() rows {
 		"object.subset":  {guard: guardSubset, note: "A long array within a long array is over the step limit."},
 
 		"json.filter json.remove": {guard: guardPaths, note: paths},
-		"json.patch":              {native: jsonPatch, note: "The result, with every copy written out, must fit the budget."},
+		"json.patch":              {native: jsonPatch, note: "The result, with every copy written out, must fit the budget. Each operation sees the last one's result, where OPA can still read an array element that was removed."},
 
 		"walk":                  {native: walkPairs},
 		"graph.reachable":       {native: reachable},
