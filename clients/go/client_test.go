@@ -95,8 +95,13 @@ func TestRequestOnTheWire(t *testing.T) {
 
 func TestBadConfig(t *testing.T) {
 	for _, config := range []acsd.Config{
-		{URL: "localhost:8484"}, {URL: "unix:"}, {URL: "http://"}, {URL: "ftp://localhost"},
-		{URL: "http://user:secret@localhost"}, {URL: "http://localhost?x"}, {Token: "secret\r\nX: y"},
+		{URL: "localhost:8484"},
+		{URL: "unix:"},
+		{URL: "http://"},
+		{URL: "ftp://localhost"},
+		{URL: "http://user:secret@localhost"},
+		{URL: "http://localhost?x"},
+		{Token: "secret\r\nX: y"},
 	} {
 		if _, err := acsd.New(config); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: got %v", config, err)
@@ -154,7 +159,8 @@ func TestStaleConnectionIsRetried(t *testing.T) {
 		answering(200, allow)(w, r)
 	})
 	client := connect(t, acsd.Config{URL: url})
-	if !client.Decide(t.Context(), anyRequest).Permits() || !client.Decide(t.Context(), anyRequest).Permits() || requests.Load() != 3 {
+	first, second := client.Decide(t.Context(), anyRequest), client.Decide(t.Context(), anyRequest)
+	if !first.Permits() || !second.Permits() || requests.Load() != 3 {
 		t.Errorf("not two allows from three requests, but %d requests", requests.Load())
 	}
 }

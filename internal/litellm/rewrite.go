@@ -1,10 +1,9 @@
 package litellm
 
 import (
-	"slices"
-
 	"acsd/internal/value"
 	"acsd/internal/verdict"
+	"slices"
 )
 
 // rewrite returns LiteLLM's texts with the changes between two snapshots made

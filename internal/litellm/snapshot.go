@@ -1,13 +1,12 @@
 package litellm
 
 import (
-	"slices"
-	"strings"
-	"time"
-
 	"acsd/internal/checkpoints"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
+	"slices"
+	"strings"
+	"time"
 )
 
 // maxToolCalls bounds the evaluations and audit records of one request.

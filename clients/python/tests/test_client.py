@@ -7,9 +7,8 @@ import time
 from typing import Any
 
 import pytest
-from conftest import ALLOW, DENY, Exchange, Server, cases, verdict
-
 from acsd import Client, Request
+from conftest import ALLOW, DENY, Exchange, Server, cases, verdict
 
 REQUEST = Request("input", {"input": "héllo"})
 

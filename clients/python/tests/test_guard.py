@@ -4,9 +4,8 @@ from datetime import date
 from typing import Any
 
 import pytest
-from conftest import ALLOW, DENY, ESCALATE, UNBOUND, Server, cases, transform
-
 from acsd import Blocked, Grant, Guard
+from conftest import ALLOW, DENY, ESCALATE, UNBOUND, Server, cases, transform
 
 WITHHELD = "the tool ran, so do not call it again, but its result is withheld by policy: "
 WAITING = "blocked until a person approves"

@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,20 +25,24 @@ import (
 )
 
 type scenario struct {
-	Name, Text, Manifest, Approver, Reply, Token string
-	Stopped                                      bool
-	Decisions, Told                              string
-	Saved                                        []string
+	Name, Text, Manifest, Approver, Reply, Token, Server string
+	Trust                                                bool
+	Decisions, Told                                      string
+	Saved                                                []string
 }
 
 func (s scenario) guard(t testing.TB) acsd.Guard {
-	url := os.Getenv("LIVE_URL")
+	url := os.Getenv(cmp.Or(s.Server, "LIVE") + "_URL")
 	if url == "" {
-		t.Fatal("LIVE_URL is not set; use e2e/clients/run")
-	} else if s.Stopped {
-		url = os.Getenv("STOPPED_URL")
+		t.Fatal("there is no server; use e2e/clients/run")
 	}
-	client, err := acsd.New(acsd.Config{URL: url, Token: cmp.Or(s.Token, os.Getenv("LIVE_TOKEN")), Manifest: s.Manifest, Timeout: 30 * time.Second})
+	trust := &tls.Config{RootCAs: x509.NewCertPool()}
+	if s.Trust {
+		certificate, err := os.ReadFile(os.Getenv("WORK") + "/tls.crt")
+		must(t, err)
+		trust.RootCAs.AppendCertsFromPEM(certificate)
+	}
+	client, err := acsd.New(acsd.Config{URL: url, TLS: trust, Token: cmp.Or(s.Token, os.Getenv("LIVE_TOKEN")), Manifest: s.Manifest, Timeout: 30 * time.Second})
 	must(t, err)
 	guard := acsd.Guard{Client: client, Host: acsd.Host{Tenant: "acme"}}
 	if s.Approver != "" {

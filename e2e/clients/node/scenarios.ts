@@ -12,7 +12,8 @@ export interface Scenario {
   approver?: "host" | "desk" | "stranger";
   reply?: string;
   token?: string;
-  stopped?: boolean;
+  server?: string;
+  trust?: boolean;
   decisions: string;
   saved: string[];
   told: string;
@@ -23,9 +24,13 @@ export type SaveNote = (args: { text: string }) => string;
 export const env = (name: string): string =>
   process.env[name] ?? assert.fail(`${name} is not set; use e2e/clients/run`);
 
-export function guardFor({ manifest, token, stopped }: Partial<Scenario>, options: GuardOptions = {}): Guard {
-  const url = env(stopped ? "STOPPED_URL" : "LIVE_URL");
-  const client = new Client({ url, token: token ?? env("LIVE_TOKEN"), manifest, timeoutMs: 30_000 });
+export function guardFor(
+  { manifest, token, server = "LIVE", trust }: Partial<Scenario>,
+  options: GuardOptions = {},
+): Guard {
+  const url = env(`${server}_URL`);
+  const tls = trust ? { ca: readFileSync(`${env("WORK")}/tls.crt`) } : undefined;
+  const client = new Client({ url, tls, token: token ?? env("LIVE_TOKEN"), manifest, timeoutMs: 30_000 });
   return new Guard(client, { tenant: "acme", ...options });
 }
 

@@ -1,11 +1,11 @@
 import json
 import os
+import ssl
 import subprocess
 from pathlib import Path
 from typing import Any
 
 import pytest
-
 from acsd import Approval, Checkpoint, Client, Grant, Guard, Result
 
 _TABLE = json.loads((Path(__file__).parents[1] / "scenarios.json").read_bytes())
@@ -20,7 +20,8 @@ class Desk:
         self.saved: list[str] = []
         self.decisions: list[str] = []
         client = Client(
-            os.environ["STOPPED_URL" if scenario.get("stopped") else "LIVE_URL"],
+            os.environ[scenario.get("server", "LIVE") + "_URL"],
+            tls=ssl.create_default_context(cafile=os.environ["WORK"] + "/tls.crt") if "trust" in scenario else None,
             token=scenario.get("token", os.environ["LIVE_TOKEN"]),
             manifest=scenario.get("manifest"),
             timeout=30,

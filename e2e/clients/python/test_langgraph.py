@@ -26,7 +26,9 @@ def agent(function: Callable[..., Any], args: dict[str, Any], retries: int = 2) 
     """A graph whose model calls the tool once. A tool that raises is called again."""
     script = [AIMessage("", tool_calls=[{"name": "save_note", "args": args, "id": "c1"}]), AIMessage("done")]
     middleware = [ToolRetryMiddleware(max_retries=retries, initial_delay=0)] if retries else []
-    return create_agent(ScriptedModel(messages=iter(script)), [tool(function)], middleware=middleware, checkpointer=InMemorySaver())
+    return create_agent(
+        ScriptedModel(messages=iter(script)), [tool(function)], middleware=middleware, checkpointer=InMemorySaver()
+    )
 
 
 @every_scenario
@@ -79,6 +81,8 @@ def test_a_transformed_model_stays_a_model() -> None:
 def test_a_batch_confines_a_failure_to_its_item() -> None:
     guard = Desk({}).guard
     calls = [("save_note", "hello"), ("wipe", "hello"), ("save_note", "SECRET")]
-    requests = [guard.request("pre_tool_call", tool_call={"name": name, "args": {"text": text}}) for name, text in calls]
+    requests = [
+        guard.request("pre_tool_call", tool_call={"name": name, "args": {"text": text}}) for name, text in calls
+    ]
     assert [result.decision for result in asyncio.run(guard.client.abatch(requests))] == ["allow", "deny", "transform"]
     assert "default" in [manifest["name"] for manifest in guard.client.manifests()]

@@ -2,6 +2,8 @@
 # description: Gives each of the five verdicts for a word in a text, wherever the standard shapes put texts.
 package notes
 
+default verdict := {"decision": "allow"}
+
 verdict := {"decision": "deny", "reason": "wrong_tenant"} if {
 	object.get(input.snapshot, ["envelope", "tenant", "id"], "") != "acme"
 } else := {"decision": decision, "reason": "asked_for"} if {
@@ -10,7 +12,7 @@ verdict := {"decision": "deny", "reason": "wrong_tenant"} if {
 } else := {"decision": "transform", "transform": {"path": "$policy_target", "value": masked}} if {
 	mentions("SECRET")
 	masked := json.unmarshal(replace(json.marshal(input.policy_target.value), "SECRET", "***"))
-} else := {"decision": "allow"}
+}
 
 mentions(word) if {
 	some text in texts
