@@ -52,7 +52,7 @@ func transforming(t *testing.T, annotators map[string]annotatorFunc) *evaluation
 		t.Fatal(err)
 	}
 	runtime, err := Compile(t.Context(), m, Toolchain{
-		Policies: map[string]dispatcher.Compiler{"test": fixed.Compiler{Version: "0.3.1-beta"}},
+		Policies: map[string]dispatcher.Compiler{"test": fixed.Compiler{Version: "0.3.1-beta"}.Compile},
 		Annotators: func(_ context.Context, spec annotator.Spec) (annotator.Annotator, error) {
 			if run := annotators[spec.Name]; run != nil {
 				return run, nil
