@@ -16,10 +16,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import workloads
-from workloads import Workload
+from workloads import Object, Workload
 
 MEAN_TARGET, CORE_TARGET, SMALL_RSS_MIB = 8, 4, 60
 
@@ -35,11 +35,11 @@ class Sample(NamedTuple):
 class Server:
     """One server process, which has the requests to send it."""
 
-    def __init__(self, process: subprocess.Popen, port: int, route: str, bodies: list[bytes]) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], port: int, route: str, bodies: list[bytes]) -> None:
         self.process, self.port, self.route, self.bodies = process, port, route, bodies
         self.start_up = 0.0
 
-    def fetch(self, method: str, path: str, body: bytes | None = None) -> dict | None:
+    def fetch(self, method: str, path: str, body: bytes | None = None) -> Any:
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=120)
         try:
             connection.request(method, path, body, {"Content-Type": "application/json"})
@@ -50,7 +50,7 @@ class Server:
         finally:
             connection.close()
 
-    def verdict(self, body: bytes) -> dict:
+    def verdict(self, body: bytes) -> Object:
         answer = self.fetch("POST", self.route, body)
         return {key: value for key, value in (answer.get("verdict") or answer["result"]).items() if value}
 
@@ -65,14 +65,16 @@ class Server:
         lines.write_bytes(b"\n".join(self.bodies) + b"\n")
         url, script = f"http://127.0.0.1:{self.port}{self.route}", workloads.HERE / "load.lua"
         before = self.cpu_us()
-        wrk = subprocess.run(["wrk", "-t1", "-c4", f"-d{seconds}s", "-s", script, url, "--", lines], capture_output=True, check=True)
+        wrk = subprocess.run(
+            ["wrk", "-t1", "-c4", f"-d{seconds}s", "-s", script, url, "--", lines], capture_output=True, check=True
+        )
         totals = json.loads(wrk.stdout.splitlines()[-1])
         if totals["errors"]:
             sys.exit(f"{totals['errors']} requests to {url} failed")
         return Sample((self.cpu_us() - before) / totals["requests"], totals["p50"], totals["p99"])
 
     def one_at_a_time(self, seconds: int) -> Sample:
-        before, waits = self.cpu_us(), []
+        before, waits = self.cpu_us(), list[float]()
         while sum(waits) < seconds * 1e6:
             start = time.perf_counter()
             self.verdict(self.bodies[len(waits) % len(self.bodies)])
@@ -109,7 +111,7 @@ def serve(command: list[str | Path], core: int, probe: str, route: str, bodies: 
 def agree(name: str, acsd: Server, opa: Server) -> None:
     """Check that the verdicts are the same, which also warms both servers."""
     start = time.perf_counter()
-    for ours, theirs in zip(acsd.bodies[:60], opa.bodies):
+    for ours, theirs in zip(acsd.bodies[:60], opa.bodies, strict=False):
         if (got := acsd.verdict(ours)) != (want := opa.verdict(theirs)):
             sys.exit(f"{name}: acsd gave {json.dumps(got)[:200]} and OPA {json.dumps(want)[:200]}")
         if time.perf_counter() - start > 2:
@@ -133,25 +135,31 @@ def compare(workload: Workload, args: argparse.Namespace, core: int, out: Path) 
     workloads.write_policy(workload, root)
     ours, theirs = workloads.requests(workload, args.seed)
     acsd_command = [args.acsd, "serve", "--policies", root, "--listen"]
-    opa_command = [
-        args.opa, "run", "--server", "--skip-version-check", "--log-level", "error",
-        "--optimize-store-for-read-speed", "--bundle", root / "policy", "--addr",
-    ]
+    opa_command = [args.opa, "run", "--server", "--skip-version-check", "--log-level", "error"]
+    opa_command += ["--optimize-store-for-read-speed", "--bundle", root / "policy", "--addr"]
     with (
         serve(acsd_command, core, "/readyz", f"/v1/checkpoints/{workload.checkpoint}", ours) as acsd,
-        serve(opa_command, core, "/health?bundles", f"/v1/data/{workload.package or workload.policy}/verdict", theirs) as opa,
+        serve(
+            opa_command, core, "/health?bundles", f"/v1/data/{workload.package or workload.policy}/verdict", theirs
+        ) as opa,
     ):
         agree(workload.name, acsd, opa)
         rounds = [
-            [s.one_at_a_time(args.seconds) if workload.serial else s.under_load(out / "bodies", args.seconds) for s in (acsd, opa)]
+            [
+                s.one_at_a_time(args.seconds) if workload.serial else s.under_load(out / "bodies", args.seconds)
+                for s in (acsd, opa)
+            ]
             for _ in range(args.rounds)
         ]
         peak, opa_peak = acsd.peak_mib(), opa.peak_mib()
     ratio = statistics.median(other.cpu / mine.cpu for mine, other in rounds)
-    mine, other = (Sample(*map(statistics.median, zip(*samples))) for samples in zip(*rounds))
-    times = [f"{duration(a)} / {duration(b)}" for a, b in zip((*mine, acsd.start_up), (*other, opa.start_up))]
+    mine, other = (Sample(*map(statistics.median, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True))
+    times = [
+        f"{duration(a)} / {duration(b)}" for a, b in zip((*mine, acsd.start_up), (*other, opa.start_up), strict=True)
+    ]
     label = f"`{workload.name}`" + " †" * workload.serial
-    print(f"| {label} | {size(statistics.mean(map(len, ours)))} | **{ratio:.1f}x** | {' | '.join(times)} | {peak} / {opa_peak} MiB |", flush=True)
+    cells = [label, size(statistics.mean(map(len, ours))), f"**{ratio:.1f}x**", *times, f"{peak} / {opa_peak} MiB"]
+    print("|", " | ".join(cells), "|", flush=True)
     return ratio, peak
 
 

@@ -137,9 +137,11 @@ def test_the_gate_passes_other_metadata(proxy: httpx.Client, model: Model) -> No
 def test_a_stopped_server_blocks(proxy: httpx.Client, model: Model) -> None:
     """It is the last test, since it stops the server that the others use."""
     chat(proxy).raise_for_status()
-    os.kill(int(os.environ["LIVE_PID"]), signal.SIGTERM)
-    with contextlib.suppress(httpx.TransportError):
-        while httpx.get(os.environ["LIVE_URL"] + "/healthz", trust_env=False):
+    server = int(os.environ["LIVE_PID"])
+    os.kill(server, signal.SIGTERM)
+    with contextlib.suppress(ProcessLookupError):
+        while True:  # until it is gone, it may still answer on a connection that LiteLLM holds
+            os.kill(server, 0)
             time.sleep(0.05)
     assert_blocked(chat(proxy), "Generic Guardrail API failed")
     assert len(model.requests) == 1

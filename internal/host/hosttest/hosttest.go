@@ -21,7 +21,7 @@ import (
 // Secret is what the policy masks in a prompt or a result.
 const Secret = "hunter2"
 
-//go:embed policy.rego
+//go:embed policy/cues.rego
 var policy []byte
 
 // Manifest is the part of the manifest that tests vary.

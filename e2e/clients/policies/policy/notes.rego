@@ -2,6 +2,8 @@
 # description: Gives each of the five verdicts for a word in a text, wherever the standard shapes put texts.
 package notes
 
+# METADATA
+# entrypoint: true
 default verdict := {"decision": "allow"}
 
 verdict := {"decision": "deny", "reason": "wrong_tenant"} if {

@@ -9,6 +9,10 @@ mentions(word) if {
 	contains(text, word)
 }
 
+# METADATA
+# entrypoint: true
+default verdict := {"decision": "allow"}
+
 verdict := {"decision": "deny", "reason": "off_limits"} if {
 	mentions("forbidden")
 } else := {"decision": "escalate", "reason": "needs_review"} if {
@@ -18,4 +22,4 @@ verdict := {"decision": "deny", "reason": "off_limits"} if {
 } else := {"decision": "transform", "reason": "secret", "transform": {"path": "$policy_target", "value": masked}} if {
 	contains(text, "hunter2")
 	masked := json.unmarshal(replace(text, "hunter2", "[masked]"))
-} else := {"decision": "allow"}
+}

@@ -19,6 +19,10 @@ change(path, to) := {"decision": "transform", "reason": "cued", "transform": {"p
 
 mask(v) := json.unmarshal(replace(json.marshal(v), "hunter2", "[masked]"))
 
+# METADATA
+# entrypoint: true
+default verdict := {"decision": "allow"}
+
 verdict := {"decision": decision, "reason": "cued", "message": "as asked"} if {
 	some decision in ["deny", "warn", "escalate"]
 	cued(decision)
@@ -34,4 +38,4 @@ verdict := {"decision": decision, "reason": "cued", "message": "as asked"} if {
 	cued("string")
 } else := {"decision": "warn", "message": json.marshal(input.snapshot)} if {
 	cued("echo")
-} else := {"decision": "allow"}
+}
