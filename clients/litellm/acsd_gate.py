@@ -1,41 +1,81 @@
-"""Refuses the requests that LiteLLM would carry past its guardrail, where acsd cannot see them."""
+"""Refuses the requests that LiteLLM would carry past its guardrail, where acsd cannot see them.
 
+Each list names what may pass, because LiteLLM takes hundreds of options and every release adds some.
+"""
+
+from collections.abc import Iterator
 from typing import Any
 
 from fastapi import HTTPException
 from litellm.integrations.custom_logger import CustomLogger
 
 # /v1/chat/completions and /v1/messages. LiteLLM runs no guardrail at all on some other routes.
-_CHECKED_CALLS = {"acompletion", "anthropic_messages"}
+_CALLS = {"acompletion", "anthropic_messages"}
 
-_UNCHECKED = {
-    "stream": "its chunks are sent before they are checked",
-    "functions": "its calls are not shown to the guardrail; use tools",
-    "disable_global_guardrail": "it turns the guardrail off",
+# Among the rest are extra_body and fallbacks, which replace the messages after the check.
+_MEMBERS = {
+    *("model", "messages", "system", "tools", "tool_choice", "parallel_tool_calls", "response_format", "stream"),
+    *("max_tokens", "max_completion_tokens", "n", "stop", "stop_sequences", "reasoning_effort", "thinking"),
+    *("temperature", "top_p", "top_k", "seed", "frequency_penalty", "presence_penalty", "service_tier"),
+    *("user", "metadata", "litellm_metadata", "litellm_trace_id"),
 }
 
+# The caller runs these. LiteLLM or the provider would run any other kind, with no pre_tool_call.
+_TOOLS = {None, "function", "custom"}
 
-def _objection(data: dict[str, Any], key: Any, call_type: str) -> str | None:
-    if call_type not in _CHECKED_CALLS:
-        return "this route is refused, because the guardrail is not known to cover it"
-    for option, why in _UNCHECKED.items():
-        if data.get(option):
-            return f"{option} is refused, because {why}"
+# LiteLLM drops other blocks from the copy of a /v1/messages request that it shows the guardrail.
+_ANTHROPIC_BLOCKS = {"text", "image", "tool_use", "tool_result", "thinking", "redacted_thinking"}
+
+
+def _blocks(holder: dict[str, Any]) -> list[dict[str, Any]]:
+    content = holder.get("content")
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+
+
+def _refused_options(body: dict[str, Any]) -> Iterator[str]:
+    yield from (f"the option {name}" for name in sorted(body.keys() - _MEMBERS))
+    if body.get("stream"):
+        yield "a stream, whose chunks are sent before they are checked,"
+    if "," in body.get("model", ""):
+        yield "a list of models, whose responses are not checked,"
+    if any(tool.get("type") not in _TOOLS for tool in body.get("tools") or []):
+        yield "a tool that the caller does not run"
+
+
+def _refused_content(body: dict[str, Any], call_type: str) -> Iterator[str]:
+    blocks = [block for message in body.get("messages") or [] for block in _blocks(message)]
+    if not any(isinstance(block.get("text"), str) for block in blocks):
+        yield "a conversation without text, about which LiteLLM does not ask,"
+    if call_type == "anthropic_messages":
+        within = [inner for block in blocks if block.get("type") == "tool_result" for inner in _blocks(block)]
+        if any(block.get("type") not in _ANTHROPIC_BLOCKS for block in blocks + within):
+            yield "a kind of content that the guardrail is not shown"
+
+
+def _refused_metadata(metadata: dict[str, Any], key: Any) -> Iterator[str]:
+    # LiteLLM's own record of the guardrails to skip is a set, which no JSON from a caller can be.
+    skipped = metadata.get("_pipeline_managed_guardrails", set())
+    if metadata.get("disable_global_guardrail") or not isinstance(skipped, set):
+        yield "metadata that turns the guardrail off"
     identity = {"user_api_key_team_id": key.team_id, "user_api_key_user_id": key.user_id}
-    for metadata in data.get("metadata") or {}, data.get("litellm_metadata") or {}:
-        # LiteLLM's own record of the guardrails to skip is a set, which no JSON from a caller can be.
-        skipped = metadata.get("_pipeline_managed_guardrails", set())
-        if metadata.get("disable_global_guardrail") or not isinstance(skipped, set):
-            return "metadata that turns the guardrail off is refused"
-        if any(metadata.get(name, real) != real for name, real in identity.items()):
-            return "metadata that names another team or user is refused"
-    return None
+    if any(metadata.get(name, real) != real for name, real in identity.items()):
+        yield "metadata that names another team or user"
+
+
+def _refused(data: dict[str, Any], key: Any, call_type: str) -> Iterator[str]:
+    if call_type not in _CALLS:
+        yield "this route, which the guardrail is not known to cover,"
+    body = data["proxy_server_request"]["body"]  # as the caller sent it
+    yield from _refused_options(body)
+    yield from _refused_content(body, call_type)
+    for name in "metadata", "litellm_metadata":
+        yield from _refused_metadata(data.get(name) or {}, key)
 
 
 class Gate(CustomLogger):  # type: ignore[misc]
     async def async_pre_call_hook(self, user_api_key_dict: Any, data: dict[str, Any], call_type: str, **_: Any) -> None:
-        if objection := _objection(data, user_api_key_dict, call_type):
-            raise HTTPException(400, objection)
+        if what := next(_refused(data, user_api_key_dict, call_type), None):
+            raise HTTPException(400, f"{what} is refused by acsd_gate.py")
 
 
 gate = Gate()

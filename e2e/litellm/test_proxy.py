@@ -18,6 +18,11 @@ VERDICTS = [
     ("please-escalate", None, "approval_resolver_missing"),
 ]
 
+ANTHROPIC = {"route": "messages", "max_tokens": 9}
+DENIED = [{"role": "user", "content": "please-deny"}]
+HELLO = {"type": "text", "text": "hello"}
+DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "please-deny"}}
+
 
 def chat(
     proxy: httpx.Client, content: Any = "hello", team: str = "acme", route: str = "chat/completions", **options: Any
@@ -28,6 +33,10 @@ def chat(
 
 def call(arguments: str, name: str = "save_note") -> dict[str, Any]:
     return {"id": "t1", "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def tool_result(content: Any) -> dict[str, Any]:
+    return {"type": "tool_result", "tool_use_id": "t1", "content": content}
 
 
 def assert_blocked(response: httpx.Response, reason: str) -> None:
@@ -121,6 +130,15 @@ def test_the_team_is_the_tenant(proxy: httpx.Client, model: Model) -> None:
         {"litellm_metadata": {"disable_global_guardrail": True}},
         {"metadata": {"_pipeline_managed_guardrails": ["acsd"]}},
         {"team": "other", "litellm_metadata": {"user_api_key_team_id": "acme"}},
+        {"extra_body": {"messages": DENIED}},
+        {"fallbacks": [{"model": "mock", "messages": DENIED}], "mock_testing_fallbacks": True},
+        {"model": "mock,mock"},
+        {"logprobs": True},
+        {"tools": [{"type": "web_search"}]},
+        {"team": "other", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]},
+        {**ANTHROPIC, "system": "please-deny", "content": [tool_result("please-deny")]},
+        {**ANTHROPIC, "content": [HELLO, DOCUMENT]},
+        {**ANTHROPIC, "content": [tool_result([HELLO, DOCUMENT]), HELLO]},
     ],
     ids=str,
 )
@@ -129,9 +147,25 @@ def test_the_gate_refuses_what_would_go_unchecked(proxy: httpx.Client, model: Mo
     assert not model.requests
 
 
-def test_the_gate_passes_other_metadata(proxy: httpx.Client, model: Model) -> None:
-    chat(proxy, stream=False, metadata={"ticket": "7"}).raise_for_status()
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"stream": False, "temperature": 0, "metadata": {"ticket": "7"}},
+        {"tools": [{"type": "function", "function": {"name": "save_note"}}], "tool_choice": "auto"},
+        {"content": [HELLO, {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]},
+        {**ANTHROPIC, "system": "Be brief.", "tools": [{"name": "save_note", "input_schema": {"type": "object"}}]},
+        {**ANTHROPIC, "content": [tool_result([HELLO]), HELLO]},
+    ],
+    ids=str,
+)
+def test_the_gate_passes_ordinary_requests(proxy: httpx.Client, model: Model, options: dict[str, Any]) -> None:
+    chat(proxy, **options).raise_for_status()
     assert len(model.requests) == 1
+
+
+def test_a_tool_result_in_anthropics_form_is_checked(proxy: httpx.Client, model: Model) -> None:
+    assert_blocked(chat(proxy, [tool_result("please-deny"), HELLO], **ANTHROPIC), "asked_for")
+    assert not model.requests
 
 
 def test_a_stopped_server_blocks(proxy: httpx.Client, model: Model) -> None:
