@@ -49,6 +49,7 @@ func TestEachScopeOpensOnlyItsOwnDoors(t *testing.T) {
 		{"/v1/manifests", "", "decide elsewhere operate"},
 		{"/v1/activity", "", "operate"},
 		{"/metrics", "", "metrics"},
+		{"/console/", "", "nobody stranger expired elsewhere decide inline operate metrics"},
 		{"/readyz", "", "nobody stranger expired elsewhere decide inline operate metrics"},
 	} {
 		for name, token := range callers {
@@ -87,4 +88,6 @@ func TestAnOpenLoopbackListenerTurnsAwayOtherOrigins(t *testing.T) {
 	h.post(input, good, "Origin", "https://page.example").want(t, 403, "deny request_invalid")
 	h.post(input, good, "Origin", "null").want(t, 403, "deny request_invalid")
 	h.get("/v1/activity", "Sec-Fetch-Site", "cross-site").want(t, 403, "deny request_invalid")
+	h.get("/console/main.js", "Sec-Fetch-Site", "cross-site").want(t, 403, "deny request_invalid")
+	contains(t, h.get("/console/").header.Get("Content-Security-Policy"), "default-src 'none'", "frame-ancestors 'none'")
 }

@@ -90,7 +90,7 @@ func (x *exchange) sendEarly(response []byte) {
 	x.reserved.release()
 	control := http.NewResponseController(x.w)
 	x.w.Header().Set("Connection", "close")
-	x.w.Header().Set("Content-Length", strconv.Itoa(len(response)))
+	x.w.Header().Set("Content-Length", strconv.Itoa(len(response)+len("\n")))
 	duplexErr := control.EnableFullDuplex()
 	sendJSON(x.w, x.status, response)
 	if errors.Join(duplexErr, control.Flush(), control.SetReadDeadline(time.Now().Add(longest))) == nil && x.r.ProtoMajor == 1 {

@@ -24,6 +24,25 @@ func (s *Server) page(serve func(*exchange), scopes ...access.Scope) http.Handle
 	}
 }
 
+// screened returns a route for files that hold no data, which a browser must load before it can send a token.
+func (s *Server) screened(files http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if err := s.Gate.Screen(r); err != nil {
+			sendRefusal(w, unwelcome(err))
+			return
+		}
+		files.ServeHTTP(w, r)
+	}
+}
+
+// redirect keeps its location relative, so that it holds behind a proxy's prefix.
+func redirect(location string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", location)
+		w.WriteHeader(http.StatusFound)
+	}
+}
+
 type manifestStatus struct {
 	Name        string   `json:"name"`
 	Revision    string   `json:"revision"`

@@ -66,7 +66,7 @@ func sendJSON(w http.ResponseWriter, status int, body []byte) {
 	case http.StatusUnauthorized:
 		header.Set("WWW-Authenticate", "Bearer")
 	}
-	write(w, status, body)
+	write(w, status, append(body, '\n'))
 }
 
 func sendObject(w http.ResponseWriter, object any) {

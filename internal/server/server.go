@@ -10,6 +10,7 @@ import (
 	"acsd/api"
 	"acsd/internal/access"
 	"acsd/internal/agenthooks"
+	"acsd/internal/console"
 	"acsd/internal/dispatcher"
 	"acsd/internal/engine"
 	"acsd/internal/litellm"
@@ -56,6 +57,8 @@ func New(config Config) *Server {
 	metrics := s.Telemetry.Handler()
 	r.Get("/metrics", s.page(func(x *exchange) { metrics.ServeHTTP(x.w, x.r) }, access.Metrics))
 	r.Get("/openapi.yaml", func(w http.ResponseWriter, _ *http.Request) { send(w, http.StatusOK, "application/yaml", api.OpenAPI) })
+	r.Get("/console", redirect("console/"))
+	r.Get("/console/*", s.screened(console.Handler("/console/")))
 	for _, method := range []string{http.MethodGet, http.MethodHead} {
 		r.MethodFunc(method, "/healthz", func(w http.ResponseWriter, _ *http.Request) { sendText(w, http.StatusOK, "ok") })
 		r.MethodFunc(method, "/readyz", s.ready)
