@@ -16,9 +16,9 @@ export async function serve({ tokens = true } = {}) {
   acsd("init", join(root, "support"));
   const mint = (name, can) => acsd("token", "--file", join(work, "tokens.yaml"), "--name", name, "--can", can);
   const [operator, agent] = [mint("on-call", "operate"), mint("agent-pool", "decide")];
-  const flags = ["--listen", "127.0.0.1:0", "--policies", root, "--audit-log", "off", "--timeout", "20s", "--reload-grace", "0s"];
+  const flags = ["--listen", "127.0.0.1:0", "--policies", "policies", "--audit-log", "off", "--timeout", "20s", "--reload-grace", "0s"];
   if (tokens) flags.push("--tokens", join(work, "tokens.yaml"));
-  const server = spawn(process.env.ACSD_BIN, ["serve", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  const server = spawn(process.env.ACSD_BIN, ["serve", ...flags], { cwd: work, stdio: ["ignore", "ignore", "pipe"] });
   const exited = once(server, "exit");
   const url = await new Promise((resolve, reject) => {
     createInterface(server.stderr).on("line", (line) => line.includes('"serving"') && resolve(`http://${JSON.parse(line).address}`));

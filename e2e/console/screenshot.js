@@ -1,4 +1,4 @@
-// Draws docs/console.png, from made-up traffic: ACSD_BIN=bin/acsd node e2e/console/screenshot.js docs/console.png [dark] [WIDTH]
+// Draws docs/console.png, from made-up traffic: ACSD_BIN=$PWD/bin/acsd node e2e/console/screenshot.js docs/console.png [dark] [WIDTH]
 import { setTimeout } from "node:timers/promises";
 import { samples } from "../../internal/console/page/samples.js";
 import { launch, serve, signIn } from "./rig.js";
@@ -6,7 +6,7 @@ import { launch, serve, signIn } from "./rig.js";
 const [path, colorScheme = "light", width = 1400] = process.argv.slice(2);
 const [browser, server] = await Promise.all([launch(), serve()]);
 try {
-  const page = await browser.newPage({ colorScheme, viewport: { width: Number(width), height: 1130 } });
+  const page = await browser.newPage({ colorScheme, viewport: { width: Number(width), height: 1150 } });
   await page.goto(`${server.url}/console`);
   await signIn(page, server.operator);
   for (const end = Date.now() + 62_000; Date.now() < end; await setTimeout(60 + 40 * Math.sin(Date.now() / 5000))) {

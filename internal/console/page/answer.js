@@ -27,6 +27,7 @@ export function showAnswer(answer) {
     section(
       "Near misses",
       misses.map((miss) => entry(miss, miss.rule, [`stopped at ${miss.expression}`, ...miss.values].join("\n"))),
+      verdict.decision === "allow",
     ),
     section(
       "Printed",
@@ -49,12 +50,15 @@ export function showAnswer(answer) {
 }
 
 /** @param {string} title @param {Node[]} items */
-const section = (title, items) => (items.length ? make("section", {}, make("h3", {}, title), make("ul", {}, ...items)) : "");
+function section(title, items, open = true) {
+  const heading = make("summary", {}, open ? title : `${title} (${items.length})`);
+  return items.length ? make("details", { open }, heading, make("ul", {}, ...items)) : "";
+}
 
 /** @param {Place} place @param {string} title @param {string} detail */
 function entry({ file, line }, title, detail) {
   const where = make("code", { className: "quiet place" }, `${file}:${line}`);
-  return make("li", {}, make("code", {}, title), where, make("pre", { className: "quiet" }, detail));
+  return make("li", {}, make("code", {}, title), where, make("pre", { className: "quiet detail", title: detail }, detail));
 }
 
 /** @param {ReturnType<typeof differences>[number]} difference */

@@ -3,8 +3,9 @@
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {Partial<HTMLElementTagNameMap[NoInfer<Tag>]>} properties
  * @param {...(Node | string)} children
+ * @returns {HTMLElementTagNameMap[Tag]}
  */
 export function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -32,8 +33,7 @@ export function find(selector, kind) {
  */
 export function card(group, value, checked, ...children) {
   const radio = make("input", { type: "radio", name: group, value, checked, ariaLabel: value });
-  const label = make("label", { className: "card" }, radio, ...children);
-  return label;
+  return make("label", { className: "card" }, radio, ...children);
 }
 
 /** @param {string} group */

@@ -41,7 +41,7 @@ export function showFlow(manifest) {
 
 /** @param {number} rate @param {number} i */
 function rateLine(rate, i) {
-  const figure = rate.toLocaleString(undefined, { maximumSignificantDigits: rate < 1 ? 1 : 3, notation: "compact" });
+  const figure = rate && rate < 100 ? rate.toFixed(rate < 1 ? 2 : 1) : Math.round(rate).toLocaleString();
   return make("span", { className: `rate ${rate ? decisions[i] : "idle"}` }, `${decisions[i]} `, make("b", {}, figure));
 }
 

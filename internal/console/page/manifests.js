@@ -26,11 +26,7 @@ export function showManifests(manifests) {
 /** @param {Manifest} manifest */
 function describe({ name, revision, status, error, checkpoints, tools }) {
   const [tone, text] = statuses[status] ?? ["warn", status];
-  const facts = [
-    abbreviated(revision),
-    `${checkpoints.length} of 8 checkpoints`,
-    tools ? `${tools.length} in its tool catalog` : "any tool",
-  ];
+  const facts = [abbreviated(revision), `${checkpoints.length} of 8 checkpoints`, tools ? `a catalog of ${tools.length}` : "any tool"];
   return [
     make("strong", {}, name),
     make("span", { className: `status ${tone}` }, text),
