@@ -202,7 +202,7 @@ func TestBatchConfinesAFailureToItsItem(t *testing.T) {
 			t.Errorf("audit line %d has another id", i)
 		}
 	}
-	if r := h.post("/v1/batch", `{"requests":[]}`); r.body != `{"results":[]}` {
+	if r := h.post("/v1/batch", `{"requests":[]}`); r.body != `{"results":[]}`+"\n" {
 		t.Error(r.body)
 	}
 	for _, body := range []string{``, `[]`, `{}`, `{"requests":{}}`, `{"requests":[],"requests":[]}`, `{"requests":[`, `{"requests":[}`, `{"requests":[]} 1`, `{"requests":[],"mode":"enforce"}`, `{"requests":[],"manifest":1}`} {
