@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -78,54 +77,62 @@ func (w *watcher) follow(ctx context.Context, l *Live) {
 		defer events.Close()
 	}
 	for ctx.Err() == nil {
-		if err == nil {
-			w.watch(events)
+		dirs, names := w.places()
+		for dir := range dirs {
+			if err == nil {
+				_ = events.Add(dir) // polling covers one that cannot be watched
+			}
 		}
 		changed := w.look() != w.seen
 		if retry := l.Revision().Err() != nil && time.Since(w.loaded) > retryEvery; changed || retry {
 			w.reload(ctx, l, w.settle(ctx, l))
 			continue
 		}
+		w.wait(ctx, l, events, names)
+	}
+}
+
+// wait returns when it is time to look again. It passes over a burst of
+// events, and over writes to a neighbour of the files, such as the audit log.
+func (w *watcher) wait(ctx context.Context, l *Live, events *fsnotify.Watcher, names map[string]bool) {
+	for over, stirred := time.After(max(pollEvery, 100*w.cost)), false; ; {
 		select {
 		case <-ctx.Done():
-		case <-l.hangup:
-			w.reload(ctx, l, nil)
-		case <-time.After(max(pollEvery, 100*w.cost)):
-		case <-events.Errors:
-		case <-events.Events:
-			w.drain(events)
-		}
-	}
-}
-
-// drain passes over a burst of events, and keeps a busy neighbour such as a log from costing much.
-func (w *watcher) drain(events *fsnotify.Watcher) {
-	for over := time.After(max(2*lookEvery, 4*w.cost)); ; {
-		select {
-		case <-events.Events:
+			return
 		case <-over:
 			return
-		}
-	}
-}
-
-// watch covers each directory that holds something read, and the parent of the root, where a link to it may be swapped.
-func (w *watcher) watch(events *fsnotify.Watcher) {
-	dirs := map[string]bool{filepath.Dir(filepath.Clean(w.config.Root)): true}
-	if !source.IsArchive(w.config.Root) {
-		for _, dir := range w.last.files.Dirs() {
-			dirs[w.last.files.Display(dir)] = true
-		}
-		for _, name := range slices.DeleteFunc(w.last.files.Names(), source.IsURL) {
-			dirs[w.last.files.Display(path.Dir(name))] = true
-			if target, err := filepath.EvalSymlinks(w.last.files.Display(name)); err == nil {
-				dirs[filepath.Dir(target)] = true
+		case <-events.Errors:
+			return
+		case <-l.hangup:
+			w.reload(ctx, l, nil)
+			return
+		case event := <-events.Events:
+			if !stirred && (event.Op != fsnotify.Write || names[filepath.Base(event.Name)]) {
+				over, stirred = time.After(max(2*lookEvery, 4*w.cost)), true
 			}
 		}
 	}
-	for dir := range dirs {
-		_ = events.Add(dir) // polling covers one that cannot be watched
+}
+
+// places returns the directories and base names of what was read, and of the root, where a link may be swapped.
+func (w *watcher) places() (dirs, names map[string]bool) {
+	dirs, names = map[string]bool{}, map[string]bool{}
+	paths := []string{filepath.Clean(w.config.Root)}
+	if files := w.last.files; !source.IsArchive(w.config.Root) {
+		for _, dir := range files.Dirs() {
+			dirs[files.Display(dir)] = true
+		}
+		for _, name := range slices.DeleteFunc(files.Names(), source.IsURL) {
+			paths = append(paths, files.Display(name))
+		}
 	}
+	for _, path := range paths {
+		dirs[filepath.Dir(path)], names[filepath.Base(path)] = true, true
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			dirs[filepath.Dir(target)], names[filepath.Base(target)] = true, true
+		}
+	}
+	return dirs, names
 }
 
 // settle waits until the content has stopped changing and returns its digest, or nil if a reload was demanded meanwhile.
