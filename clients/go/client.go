@@ -8,10 +8,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -105,20 +103,10 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte)
 		return answer{}, fmt.Errorf("acsd did not answer: %w", cmp.Or(ctx.Err(), err))
 	}
 	defer response.Body.Close()
-	body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswerBytes))
+	received := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), maxAnswerBytes)+bytes.MinRead))
+	_, err = received.ReadFrom(http.MaxBytesReader(nil, response.Body, maxAnswerBytes))
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return answer{}, fmt.Errorf("acsd did not finish its answer: %w", err)
 	}
-	return answer{response.StatusCode, response.Header, body}, nil
-}
-
-// encode keeps the digits and the duplicate keys of a [json.RawMessage], for the server to judge.
-func encode(v any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
+	return answer{response.StatusCode, response.Header, received.Bytes()}, nil
 }

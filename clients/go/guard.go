@@ -58,8 +58,8 @@ func (b *Blocked) Unwrap() error { return b.Result.Err }
 func (g Guard) Check(ctx context.Context, step Step) (json.RawMessage, Result, error) {
 	block := func(r Result) (json.RawMessage, Result, error) { return nil, r, &Blocked{step.Checkpoint, r} }
 
-	// An approval can take minutes. Encoding first means that what goes ahead is what was judged.
-	subject, err := encode(step.subject)
+	// An approval can take minutes. Copying first means that what goes ahead is what was judged.
+	subject, err := freeze(step.subject)
 	if err != nil {
 		return block(notJSON(err))
 	}

@@ -61,10 +61,19 @@ func (r Result) Permits() bool { return r.Verdict.Decision == Allow || r.Verdict
 
 // result reads one envelope of the answer, and believes only what acsd could have said.
 func (a answer) result(envelope json.RawMessage, mode Mode) Result {
-	r := Result{Raw: envelope, DecisionID: a.header.Get("ACS-Decision-Id"), Revision: a.header.Get("ACS-Policy-Revision")}
-	err := json.Unmarshal(envelope, &r)
+	members := split(envelope)
+	r := Result{
+		Transformed: members["transformed_policy_target"], PolicyInput: members["policy_input"],
+		Raw: envelope, DecisionID: a.header.Get("ACS-Decision-Id"), Revision: a.header.Get("ACS-Policy-Revision"),
+	}
+	ok := json.Valid(envelope) &&
+		members.read(map[string]any{"input_identity": &r.InputIdentity, "enforced_identity": &r.EnforcedIdentity}) &&
+		split(members["verdict"]).read(map[string]any{
+			"decision": &r.Verdict.Decision, "reason": &r.Verdict.Reason, "message": &r.Verdict.Message,
+			"evidence": &r.Verdict.Evidence, "result_labels": &r.Verdict.ResultLabels,
+		})
 	switch decision := r.Verdict.Decision; {
-	case err != nil || !slices.Contains([]Decision{Allow, Warn, Transform, Escalate, Deny}, decision):
+	case !ok || !slices.Contains([]Decision{Allow, Warn, Transform, Escalate, Deny}, decision):
 		return noVerdict(a.nonsense("a verdict"))
 	case a.status != http.StatusOK && decision != Deny:
 		return noVerdict(a.nonsense("a deny, as that status requires"))

@@ -20,16 +20,12 @@ var (
 // the subject, lie within it, or hold it. A transform that changes anything else, such as the
 // name of the tool, is an error, and the action must not go ahead.
 func (s Step) Apply(result Result) (json.RawMessage, error) {
-	var input struct {
-		Target struct {
-			Path  string
-			Value json.RawMessage
-		} `json:"policy_target"`
-	}
-	if result.Transformed == nil || json.Unmarshal(result.PolicyInput, &input) != nil {
+	policyTarget := split(split(result.PolicyInput)["policy_target"])
+	var text string
+	if result.Transformed == nil || json.Unmarshal(policyTarget["path"], &text) != nil {
 		return nil, errNoPlace
 	}
-	target, err := parsePath(input.Target.Path)
+	target, err := parsePath(text)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +34,9 @@ func (s Step) Apply(result Result) (json.RawMessage, error) {
 		return nil, errOutside
 	}
 	if len(target) <= len(s.at) {
-		return extract(s.at[shared:], input.Target.Value, result.Transformed)
+		return extract(s.at[shared:], policyTarget["value"], result.Transformed)
 	}
-	subject, err := encode(s.subject)
+	subject, err := freeze(s.subject)
 	if err != nil {
 		return nil, errNoPlace
 	}
@@ -86,9 +82,9 @@ func (p path) replace(parent, with json.RawMessage) (_ json.RawMessage, err erro
 	if len(p) == 0 {
 		return with, nil
 	}
-	var members map[string]json.RawMessage
+	members := split(parent)
 	var items []json.RawMessage
-	if key, ok := p[0].(string); ok && json.Unmarshal(parent, &members) == nil && members[key] != nil {
+	if key, ok := p[0].(string); ok && members[key] != nil {
 		if members[key], err = p[1:].replace(members[key], with); err == nil {
 			return encode(members)
 		}
@@ -104,8 +100,8 @@ func (p path) replace(parent, with json.RawMessage) (_ json.RawMessage, err erro
 // The server wrote both in one form, so equal values have equal bytes.
 func extract(keys []string, before, after json.RawMessage) (json.RawMessage, error) {
 	for _, key := range keys {
-		var was, is map[string]json.RawMessage
-		if json.Unmarshal(before, &was) != nil || json.Unmarshal(after, &is) != nil || was[key] == nil || is[key] == nil {
+		was, is := split(before), split(after)
+		if was[key] == nil || is[key] == nil {
 			return nil, errOutside
 		}
 		before, after = was[key], is[key]

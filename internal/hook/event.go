@@ -1,6 +1,7 @@
 package hook
 
 import (
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -84,7 +85,7 @@ func (e event) step() acsd.Step {
 	case acsd.PreToolCall:
 		return acsd.BeforeTool(call)
 	case acsd.PostToolCall:
-		return acsd.AfterTool(call, e.Result)
+		return acsd.AfterTool(call, stdjson.RawMessage(e.Result))
 	default:
 		return acsd.OnInput(*e.Prompt)
 	}

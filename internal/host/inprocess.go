@@ -14,5 +14,5 @@ func (p inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer r.Body.Close()
 	w := httptest.NewRecorder()
 	p.routes.ServeHTTP(w, r)
-	return &http.Response{StatusCode: w.Code, Header: w.Header(), Body: io.NopCloser(w.Body)}, nil
+	return &http.Response{StatusCode: w.Code, Header: w.Header(), Body: io.NopCloser(w.Body), ContentLength: int64(w.Body.Len())}, nil
 }

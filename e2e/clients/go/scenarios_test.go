@@ -93,7 +93,8 @@ func TestRawArgumentsReachTheServerAsTheyAre(t *testing.T) {
 	for args, want := range map[string]string{
 		`{"text":"please-deny","text":"hello"}`:                acsd.ReasonRequestInvalid,
 		"{\"text\":\"\xff\"}":                                  acsd.ReasonRequestInvalid,
-		`{"text": "hello", "n": 1.50}`:                         `{"text":"hello","n":1.50}`,
+		`{"text": "hello"},"name":"wipe"`:                      acsd.ReasonRequestInvalid,
+		`{"text": "hello", "n": 1.50}`:                         `{"text": "hello", "n": 1.50}`,
 		`{"n":123456789012345678901234567890,"text":"SECRET"}`: `{"n":123456789012345678901234567890,"text":"***"}`,
 	} {
 		got, result, _ := scenario{}.guard(t).Check(t.Context(), acsd.BeforeTool(acsd.ToolCall{Name: "save_note", Args: json.RawMessage(args)}))
