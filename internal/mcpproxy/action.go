@@ -19,7 +19,7 @@ type action struct {
 	sent     json.RawMessage // the arguments as the server got them; nil until then
 	result   any
 	encoded  json.RawMessage // the result as the policy gets it
-	failure  error           // the server's, in place of a result
+	failure  error           // in place of a result; see [sortFailure]
 
 	asked, approved string // questions to the user
 	expires         time.Time
@@ -97,21 +97,28 @@ func (p *proxy) advance(ctx context.Context, a *action, send sender) (json.RawMe
 		if a.result, a.failure = send(args); a.failure == nil {
 			a.encoded, a.failure = json.Marshal(a.result)
 		}
+		a.failure = sortFailure(a.failure)
 	}
 	if _, own := errors.AsType[refusal](a.failure); own {
 		return nil, a.failure
 	}
-	checked, err := guard.Finish(ctx, acsd.ToolCall{Name: a.proposed.Name, Args: a.sent}, a.encoded, serverText(a.failure))
+	checked, err := guard.Finish(ctx, acsd.ToolCall{Name: a.proposed.Name, Args: a.sent}, a.encoded, a.failure)
 	if _, isBlocked := errors.AsType[*acsd.Blocked](err); err != nil && !isBlocked {
 		err = &jsonrpc.Error{Code: codeOf(a.failure), Message: err.Error()}
 	}
 	return checked, err
 }
 
-// serverText strips the SDK's own wording from a server's error.
-func serverText(failure error) error {
-	if wire, ok := errors.AsType[*jsonrpc.Error](failure); ok {
-		return wire
+// sortFailure returns the proxy's own refusal, the server's error without the SDK's wording, or else errNoAnswer.
+// The SDK reports an answer lost on the way as "rejected", which would have a model repeat the call.
+func sortFailure(failure error) error {
+	if _, own := errors.AsType[refusal](failure); own || failure == nil {
+		return failure
 	}
-	return failure
+	lost := jsonrpc.Error{Code: -32005, Message: "rejected by transport"}
+	wire, ok := errors.AsType[*jsonrpc.Error](failure)
+	if !ok || errors.Is(failure, mcp.ErrConnectionClosed) || wire.Code == lost.Code && wire.Message == lost.Message {
+		return errNoAnswer
+	}
+	return wire
 }

@@ -12,6 +12,7 @@ import (
 const (
 	ranBut      = "the call ran, so do not repeat it, but "
 	errNoResult = refusal(ranBut + "what the policy leaves of its result is not valid MCP")
+	errNoAnswer = refusal("the MCP server gave no valid answer; the call may have run, so find out before you repeat it")
 )
 
 // checkable refuses a result that a policy cannot read. Base64 would carry a secret past every pattern.

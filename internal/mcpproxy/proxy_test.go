@@ -1,13 +1,16 @@
 package mcpproxy
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -100,7 +103,7 @@ func TestEveryPartOfAResultIsChecked(t *testing.T) {
 	failure := &jsonrpc.Error{Code: 7, Message: "no such file", Data: json.RawMessage(`"hunter2"`)}
 	r.returning(t, nil, failure)
 	_, err := r.client.CallTool(t.Context(), &mcp.CallToolParams{Name: "fixed"})
-	if got := seen(serverText(err), nil); got != `{"code":7,"message":"no such file"}` {
+	if got := seen(sortFailure(err), nil); got != `{"code":7,"message":"no such file"}` {
 		t.Errorf("a harmless error came through as %s", got)
 	}
 	shows(t, "protocol error", r.returning(t, nil, &jsonrpc.Error{Code: 7, Message: cued}), "[masked]")
@@ -238,6 +241,39 @@ func TestStreamableHTTP(t *testing.T) {
 			t.Errorf("the server got %q", received)
 		}
 	})
+}
+
+func TestLostAnswerIsNotRepeatedAndQuotesNothing(t *testing.T) {
+	for name, fail := range map[string]http.HandlerFunc{
+		"hang-up": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"overload": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, hosttest.Secret, http.StatusServiceUnavailable)
+		},
+	} {
+		var calls atomic.Int32
+		r := &rig{serverRevision: handshake, transport: func(server *mcp.Server) mcp.Transport {
+			handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+			running := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+				body, _ := io.ReadAll(request.Body)
+				if request.Body = io.NopCloser(bytes.NewReader(body)); bytes.Contains(body, []byte("lose this")) {
+					calls.Add(1)
+					fail(w, request)
+					return
+				}
+				handler.ServeHTTP(w, request)
+			}))
+			t.Cleanup(running.Close)
+			transport, err := Upstream{Endpoint: running.URL + "?key=" + hosttest.Secret}.Transport(nil)
+			must(t, err)
+			return transport
+		}}
+		send := r.start(t).methods(t)["tool"]
+		shows(t, name, send("lose this"), "may have run")
+		shows(t, name+", then", send("hello"), "hello")
+		if calls.Load() != 1 {
+			t.Errorf("%s: the server got the call %d times", name, calls.Load())
+		}
+	}
 }
 
 func TestHeadersFollowNoRedirectElsewhere(t *testing.T) {
