@@ -132,3 +132,23 @@ def test_an_approver_that_raises(server: Server) -> None:
 def test_an_observer_that_raises_changes_nothing(server: Server, caplog: pytest.LogCaptureFixture) -> None:
     assert Guard(server.client(ALLOW), observe=lambda *_: 1 / 0).check("input", input="hello") == "hello"
     assert "ZeroDivisionError" in caplog.text
+
+
+def test_a_transformed_tuple_stays_a_tuple(server: Server) -> None:
+    day = date(2026, 1, 2)
+    guard = Guard(server.client(ALLOW, transform("$.tool_result[0]", "secret", "***")))
+    assert guard.run("read", {}, lambda _: ("secret", [day])) == ("***", [day])
+
+
+def test_a_model_that_fails_on_a_transform_is_withheld(server: Server) -> None:
+    class Model:
+        def model_dump(self, **_: object) -> dict[str, str]:
+            return {"text": "secret"}
+
+        def model_validate(self, *_: object, **__: object) -> None:
+            raise KeyError("secret")
+
+    guard = Guard(server.client(ALLOW, transform("$.tool_result.text", "secret", "***")))
+    assert (
+        guard.tool("read")(Model)() == WITHHELD + "runtime_error:transform_invalid: the host cannot apply the transform"
+    )

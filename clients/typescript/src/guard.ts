@@ -24,17 +24,24 @@ export interface ToolCall<Args> {
 /** An action must not go ahead. The message is meant for the model. */
 export class Blocked extends Error {
   override readonly name = "Blocked";
+  // An escalation holds the whole snapshot, which would be printed with the error if it were a property.
+  readonly #result: Result;
 
-  /** @param result a deny, or an escalation that nobody approved */
   constructor(
     readonly checkpoint: Checkpoint,
-    readonly result: Result,
+    result: Result,
   ) {
     const { decision, reason, message } = result.verdict;
     let lead = decision === "escalate" ? "blocked until a person approves" : "blocked by policy";
     if (checkpoint === "post_tool_call")
       lead = "the tool ran, so do not call it again, but its result is withheld by policy";
     super([lead, reason, message].filter(Boolean).join(": "), { cause: result.error });
+    this.#result = result;
+  }
+
+  /** A deny, or an escalation that nobody approved. */
+  get result(): Result {
+    return this.#result;
   }
 
   /** Whether the tool had already run, so that calling it again would repeat its effects. */

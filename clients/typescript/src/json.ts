@@ -13,13 +13,19 @@ export function decode(text: string): unknown {
   }
 }
 
-/** Throws for what JSON.stringify would hide from the policy: NaN as null, a Map or a stream as {}. */
+/** Throws for what JSON.stringify would hide from the policy: NaN as null, a Map or a stream as {}, text as bytes. */
 export function encode(value: unknown): string {
-  return JSON.stringify(value, (_, item: unknown) => {
-    const hidden = isObject(item)
-      ? Object.prototype.toString.call(item) !== "[object Object]"
-      : typeof item === "number" && !Number.isFinite(item);
-    if (hidden) throw new TypeError("only finite numbers, arrays and ordinary objects can be written as JSON");
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, item: unknown) {
+    // A Buffer has been through its toJSON by now, so only its holder still shows what it was.
+    if (isHidden(item) || (typeof item === "object" && ArrayBuffer.isView(this[key]))) {
+      throw new TypeError("only finite numbers, arrays and ordinary objects can be written as JSON");
+    }
     return item;
   });
+}
+
+function isHidden(item: unknown): boolean {
+  if (!isObject(item)) return typeof item === "number" && !Number.isFinite(item);
+  const iterable = Symbol.iterator in item || Symbol.asyncIterator in item;
+  return iterable || Object.prototype.toString.call(item) !== "[object Object]";
 }

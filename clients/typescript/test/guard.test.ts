@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
+import { Readable } from "node:stream";
 import { test } from "node:test";
+import { inspect } from "node:util";
 
 import { Blocked, type Approval, type Json } from "../src/index.js";
 import { ALLOW, cases, DENY, ESCALATE, scripted, transform, UNBOUND } from "./server.js";
@@ -96,4 +98,24 @@ test("an approver that fails blocks", async (t) => {
     guard.check("input", { input: "hello" }),
     (error) => error instanceof Blocked && error.cause === cause && !error.ran,
   );
+});
+
+test("a result that JSON would hide is withheld", async (t) => {
+  const iterable = { [Symbol.iterator]: () => ["secret"].values() };
+  for (const hidden of [Readable.from(["secret"]), Buffer.from("secret"), { body: iterable }]) {
+    const [guard] = await scripted(t, [ALLOW, ALLOW]);
+    await assert.rejects(guard.wrap("read", () => hidden)({}), /withheld by policy: runtime_error:request_invalid/);
+  }
+  const [guard] = await scripted(t, [ALLOW, ALLOW]);
+  const plain = { at: new Date(0), lines: ["a", null] };
+  assert.equal(await guard.wrap("read", () => plain)({}), plain);
+});
+
+test("a refusal that is logged does not show what it withholds", async (t) => {
+  const escalation = { verdict: { decision: "escalate" }, policy_input: { snapshot: { tool_result: "hunter2" } } };
+  const [guard] = await scripted(t, [ALLOW, JSON.stringify(escalation)]);
+  const blocked = await guard.run({ name: "read", args: {} }, () => "hunter2").catch((error: unknown) => error);
+  assert.ok(blocked instanceof Blocked);
+  assert.match(JSON.stringify(blocked.result), /hunter2/);
+  assert.doesNotMatch(inspect(blocked, { depth: null }) + JSON.stringify(blocked), /hunter2/);
 });

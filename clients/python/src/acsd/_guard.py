@@ -149,7 +149,7 @@ class Enforcement(NamedTuple):
             raise Blocked(request.checkpoint, result)
         try:
             return revive(subject_of(request), apply_transform(request, result)), result
-        except ValueError as error:
+        except Exception as error:  # a model's own validators may raise anything, and quote the value
             raise _misfit(request.checkpoint, error) from None
 
     async def run(self, name: str, args: Any, call_id: str | None, prepare: Callable[[Any], Callable[[], Any]]) -> Any:
@@ -235,6 +235,6 @@ def _copy(args: Any) -> Any:
         raise Blocked("pre_tool_call", not_json(error)) from error
 
 
-def _misfit(checkpoint: Checkpoint, cause: ValueError) -> Blocked:
+def _misfit(checkpoint: Checkpoint, cause: Exception) -> Blocked:
     """The cause stays out of the message: a validation error quotes its input."""
     return Blocked(checkpoint, denied("transform_invalid", "the host cannot apply the transform", cause))

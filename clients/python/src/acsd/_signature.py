@@ -35,11 +35,14 @@ class Invocation:
 
 
 def revive(original: Any, transformed: Any) -> Any:
-    """Give a transformed value back the types that it lost in JSON: where it is unchanged, and for pydantic models."""
+    """Give a transformed value back the types that JSON lost: where it is unchanged, tuples, and models."""
     if isinstance(original, dict) and isinstance(transformed, dict):
         return {key: revive(original[key], item) if key in original else item for key, item in transformed.items()}
     if same(original, transformed):
         return original
+    if type(original) in (list, tuple) and isinstance(transformed, list):
+        # LangChain fails a tool, and may call it again, if its pair of content and artifact comes back as a list.
+        return type(original)(map(revive, original, transformed) if len(original) == len(transformed) else transformed)
     if hasattr(original, "model_validate") and isinstance(transformed, dict):
         revived = original.model_validate(transformed, by_name=True)
         if not same(revived, transformed):
