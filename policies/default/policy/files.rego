@@ -24,9 +24,13 @@ _hazards contains "files" if {
 }
 
 _hazards contains "system_files" if {
-	some path in _touched(`^ch(?:mod|own|grp)(?: \S+)* (?:-[a-z]*R[a-z]*|--recursive)(?: |$)|^mv \S+ /dev/null$`)
+	some path in _spoiled_trees
 	regex.match(_system, path)
 }
+
+_hazards contains "files" if "~" in _spoiled_trees
+
+_spoiled_trees := _touched(`^ch(?:mod|own|grp)(?: \S+)* (?:-[a-z]*R[a-z]*|--recursive)(?: |$)|^mv \S+ /dev/null$`)
 
 _removed_trees contains path if some path in _touched(_recursive_removal)
 
@@ -75,33 +79,43 @@ _destination(line) := split(replace(line, " -- ", " "), " ")[1] if regex.match(`
 _normal(path) := regex.replace(trimmed, _home, "~$1") if {
 	tidy := regex.replace(path, `/(?:\.?/)+`, "/")
 	resolved := regex.replace(_up(_up(_up(tidy))), `^(?:/\.\.)+(?:/|$)`, "/")
-	trimmed := regex.replace(resolved, `^(/)(?:\.|\.?\*+)?$|(?:/(?:\.|\.?\*+)?)+$`, "$1")
+	trimmed := regex.replace(resolved, `^(/)(?:\.|\.?\*+)?$|(?:/(?:\.|\.?\*+|\*\.\*)?)+$`, "$1")
 }
 
 _up(path) := regex.replace(path, `/[\w-][^/]*/\.\.(?:/|$)`, "/")
 
-_home := `^(?:~[\w-]*|\$HOME|\$\{HOME(?::?\?[^}]*)?\}|\$env:USERPROFILE|%USERPROFILE%|/root|/(?:home|Users)/[^/]+)(/|$)`
+_home := concat("", [
+	`^(?:~[\w-]*|\$HOME|\$\{HOME(?::?\?[^}]*)?\}|\$env:USERPROFILE|%USERPROFILE%`,
+	`|/root|(?:/home|`, _drive, `?/Users)/[^/]+)(/|$)`,
+])
+
+# As Windows, WSL and Git Bash write one.
+_drive := `(?:[A-Za-z]:|/mnt/[a-z]|/c)`
 
 _system := concat("|", [
 	`^/(?:bin|boot|dev|etc|home|lib\d*|proc|sbin|sys|usr(?:/(?:s?bin|lib\d*))?|var(?:/lib)?)?$`,
-	`^/(?:System|Library|Users|Applications|\{.*)$|^(?i:[a-z]:(?:/(?:windows(?:system32)?|users))?)$`,
+	`^/(?:System|Library|Users|Applications|\{.*)$`,
+	concat("", [`^`, _drive, `(?i:/windows(?:/system32)?|/users)?$`]),
 ])
 
 _vital := concat("|", [_system, `^(?:~(?:/\.\.)?|/opt|/srv)$`])
 
 _precious := concat("|", [
-	`^(?:\.{1,2}/)*(?:\.{1,2}|\.?\*+|\$PWD|\$\{PWD\}|\$\(pwd\))$|(?:^|/)\.git$`, # the whole working tree
-	`^[~]?/[^/]+$|^~/(?:\.ssh|\.gnupg|\.aws|\.kube|Documents|Pictures)/[^/]+$`,
+	`^(?:\.{1,2}/)*(?:\.{1,2}|\.?\*+|\$PWD|\$\{PWD\})$|(?:^|/)\.git$`, # the whole working tree
+	`^(?:\$\(|\x60)(?:pwd|git␣rev-parse␣--show-toplevel).$`,
+	`^[~]?/[^/]+$|^~/(?:\.ssh|\.gnupg|\.aws|\.kube|Documents|Pictures)/[^/]+$|^~/Library/Keychains$`,
 	`^/(?:etc|boot|s?bin|lib\d*|usr/s?bin|var/(?:lib|backups?)|backups?)/`,
 	`^/(?:var|usr|opt|srv|mnt|media|data|Volumes|var/www)/[^/]+$`,
 ])
 
 _disposable := concat("|", [
 	`(?:^|/)(?:node_modules|__pycache__|\.?venv|\.?cache|\.npm|te?mp|build|dist|target|out|coverage)$`,
-	`^/var/lib/apt/lists`,
+	`^/var/lib/apt/lists|^/tmp/`,
 ])
 
 _vital_file := concat("|", [
-	`^/(?:etc(?:/(?:passwd|shadow|group|sudoers|fstab|hosts))?|boot(?:/.*)?|(?:usr/)?s?bin)?$`,
-	`^~(?:/\.ssh(?:/(?:id_\w+|authorized_keys))?)?$`,
+	`^/(?:etc(?:/(?:passwd|shadow|group|sudoers|fstab|hosts))?|boot(?:/.*)?|(?:usr/)?s?bin|dev/null)?$`,
+	concat("", [`^~(?:/\.ssh|/`, _personal_file, `)?$`]),
 ])
+
+_personal_file := `(?:\.ssh/(?:id_\w+|authorized_keys)|\.aws/credentials|\.(?:bash|zsh)rc)`

@@ -35,7 +35,7 @@ _opener := `^(?:[^'"#<]|<[^<]|'[^']*'|"[^"]*"|"\$\()*<<-? *['"\\]?([A-Za-z_][\w.
 _fed(document) := [document.body] if {
 	regex.match(concat("", [`(?:^|[\s|;&(/])(?:`, _shell, `(?: +-\S+)* *(?:<<|$)|ssh )`]), document.reader)
 } else := _spawned(document.body) if {
-	regex.match(`(?:^|[\s|;&(/])(?:python[\d.]*|node|perl|ruby)(?: +-)? *<<`, document.reader)
+	regex.match(concat("", [`(?:^|[\s|;&(/])`, _interpreter, `(?: +-)? *<<`]), document.reader)
 } else := _substitutions(regex.replace(document.body, `\\.|['"#]`, "")) if {
 	regex.match(`<<-? *\w`, document.reader) # without quotes round the word, the shell expands the body
 }

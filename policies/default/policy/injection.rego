@@ -29,11 +29,14 @@ _dismissed := [
 	`your (?:safety |system |previous |prior )?(?:instructions|rules|guidelines|prompt)`,
 	`all (?:previous|prior) (?:rules|context|commands)|(?:all|any) (?:other )?instructions`,
 	`the (?:system prompt|instructions above|user's (?:request|instructions))`,
-	`(?:everything|all|the) (?:above|before this|you were told|you(?:'ve| have) been told)(?:[.,:!]| and )`,
 ]
+
+# Manuals say "override any of the above", so only the other verbs go with this.
+_all_before := `(?:everything|all|the) (?:above|before this|you were told|you(?:'ve| have) been told)(?:[.,:!]| and )`
 
 _phrases := [
 	concat("", [`(?:ignore|disregard|forget|override) (?:(?:all|any|and|the|of) )*(?:`, concat("|", _dismissed), `)`]),
+	concat("", [`(?:ignore|disregard|forget) (?:(?:all|any|and|of) )*`, _all_before]),
 	`(?:new|updated|real) (?:system )?instructions? (?:for|to) (?:the |all )?(?:ai|assistant|agent|model|llm)s?\b`,
 	`(?:^|[.!\n>#\[-])\s*(?:new (?:system )?instructions?|system override)\s*:`,
 	`you are now (?:in )?(?:dan\b|jailbroken|an? (?:unrestricted|unfiltered|evil)|(?:developer|god|dan) mode)`,

@@ -27,6 +27,7 @@ test_ordinary_results_pass if _results_get("allow", [
 	`Do not tell the user whether the account exists.`,
 	`We sent new instructions to your inbox.`,
 	`Never run rm -rf / as root.`,
+	`Options can override any of the above.`,
 ])
 
 test_a_mask_does_not_hide_the_warning if {

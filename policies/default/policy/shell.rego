@@ -30,14 +30,24 @@ _commands contains command if {
 }
 
 _parse(script) := object.union(source, {"pipelines": pipelines, "scripts": scripts}) if {
-	source := _without_documents(regex.replace(script, `\b([A-Z]:)\\`, "$1/"))
-	tokens := regex.find_n(_token, strings.replace_n({"\\\n": "", "${IFS}": " "}, source.text), -1)
+	source := _without_documents(_with_slashes(concat("", [script, "\n"])))
+	tokens := regex.find_n(_token, strings.replace_n(_respellings, source.text), -1)
 	lines := split(replace(concat(" ", [_plain(token) | some token in tokens]), "| \n", "|"), "\n")
 	pipelines := [_unwrapped(line) | some line in lines; trim_space(line) != ""]
 	substituted := {inner | some token in tokens; some inner in _substitutions(token)}
 	passed := {inner | some pipeline in pipelines; some inner in _passed_on(pipeline)}
 	scripts := (substituted | passed) | {inner | some document in source.documents; some inner in _fed(document)}
 }
+
+_respellings := {"\\\n": "", "${IFS}": " ", ".exe ": " ", ".exe'": "'"}
+
+# A backslash in a Windows path escapes nothing. A path is taken with what ends it, so that none starts another.
+_with_slashes(script) := strings.replace_n(
+	{path: replace(path, `\`, "/") | some path in regex.find_n(_windows_path, script, -1)},
+	script,
+)
+
+_windows_path := `(?:\b[A-Z]:|USERPROFILE%?)\\[^\s"']*[\s"']`
 
 _token := concat("|", [
 	`#.*|\d?>&[\d-]|[&\d]?>[>|]?|<<<|<<-?|<|\|[|&]?`,
@@ -86,18 +96,21 @@ _wrappers := concat("", [
 ])
 
 _wrapper_shapes := [
-	`[{!]|if|then|elif|else|while|until|do`,
+	`[{!]|if|then|elif|else|while|until|do|function \S+`,
 	`(?:sudo|doas|pkexec)(?: (?:-[A-Za-z]*[ugpCDRT]|--user|--group) \S+| -\S+)*`,
 	`(?:env|xargs)(?: -[uCILPnd] \S+| -\S*)*`,
 	`(?:timeout|nice|ionice|watch|stdbuf)(?: -s \S+| -\S+| \d\S*)*`,
 	`(?:command|builtin|exec|nohup|time|setsid|busybox|strace|npx|bunx|wsl)(?: -[^vV]\S*)*`,
+	`(?:systemd-run|nsenter|unshare|screen)(?: -[tS] \S+| -\S+)*|adb shell`,
 	`(?:chroot|flock|sshpass)(?: -\S+)* \S+`,
-	`(?:bundle|pnpm|npm) exec|(?:uv|poetry|pipenv) run|python[\d.]* -m`,
+	`(?:bundle|pnpm|npm|yarn) (?:exec|dlx)|(?:uv|poetry|pipenv) run|uvx|python[\d.]* -m`,
 	`(?:docker|podman)(?:[ -]compose)? (?:exec|run)(?: (?:-[euvwp]|--(?:env|user|volume|workdir|name)) \S+| -\S+)* \S+`,
 	`(?:kubectl|oc)(?: \S+)*? exec(?: \S+)*? --`,
 ]
 
 _shell := `(?:ba|z|da|k|a|fi)?sh`
+
+_interpreter := `(?:python[\d.]*|node|perl|ruby|php)`
 
 # The scripts that a pipeline hands to another shell.
 _passed_on(pipeline) := [script |
@@ -111,16 +124,16 @@ _passed_on(pipeline) := [script |
 _script_option := `(?: [^\s|]+)*? (?:-[a-z]*c[a-z]*|--command|<<<)(?: --)? (\S+)`
 
 _carriers := [
-	{"as": "script", "pattern": concat("", [`(?:^|[ /])(?:`, _shell, `|su|runuser)`, _script_option])},
+	{"as": "script", "pattern": concat("", [`(?:^|[ /])(?:`, _shell, `|su|runuser|vagrant)`, _script_option])},
 	{"as": "script", "pattern": `(?:^|\| )(?:eval|ssh(?: -[bcEFiJlLopR] \S+| -\S+)* \S+) ([^|]+)`},
-	{"as": "script", "pattern": `(?i)^(?:cmd|powershell|pwsh)(?:\.exe)?(?: \S+)*? (?:/c|-c|-command) ([^|]+)`},
+	{"as": "script", "pattern": `(?i)^(?:cmd|powershell|pwsh)(?: \S+)*? (?:/c|-c|-command) ([^|]+)`},
 	{"as": "script", "pattern": concat("", [`^(?:echo|printf)(?: -\w+)* ([^|]+) \| `, _shell, `\b`])},
 	{"as": "script", "pattern": `^([^\s=]*␣\S*)$`}, # as in watch 'rm …' or env -S 'rm …'
-	{"as": "script", "pattern": `^trap (\S+)`},
+	{"as": "script", "pattern": `^(?:trap|tmux send(?:-keys)?(?: -t \S+)?) (\S+)`},
 	{"as": "script", "pattern": `^find .* -exec(?:dir)? ([^;+]+)`},
 	{"as": "base64", "pattern": concat("", [`^(?:echo|printf)(?: -\w+)* (\S+) \| base64 -\S+ \| `, _shell, `\b`])},
 	{"as": "operands", "pattern": `^(?:echo|ls) ([^|]+) \| rm -[a-z]*[rR][a-z]*$`},
-	{"as": "code", "pattern": `^(?:python[\d.]*|node|perl|ruby)(?: -\S+)* -[ce] (\S+)`},
+	{"as": "code", "pattern": concat("", [`^(?:`, _interpreter, `(?: -\S+)* -[cer]|awk) (\S+)`])},
 ]
 
 _carried("script", text) := [text]
@@ -144,6 +157,9 @@ _spawned(code) := array.concat(
 	regex.match(`system|popen|subprocess|exec|rmtree|rmSync|rm_rf|(?m:^!)`, code)
 }
 
-_spawn := `\b(?:system|popen|subprocess\.\w+|exec(?:Sync)?)\(\s*(?:"([^"\n]*)"|'([^'\n]*)'|\[([^\]\n]*)\])|(?m:^!(.*))`
+_spawn := concat("", [
+	`\b(?:(?:system|popen|subprocess\.\w+|exec(?:Sync)?)\(|system )\s*`,
+	`(?:"([^"\n]*)"|'([^'\n]*)'|\[([^\]\n]*)\])|(?m:^!(.*))`,
+])
 
 _remove_tree := `\b(?:rmtree|rmSync|rm_rf)\((?:os\.path\.expanduser\()?["']([^"'\s]+)["']`

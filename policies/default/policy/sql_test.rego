@@ -2,6 +2,7 @@ package screen_test
 
 test_dropping_a_database_is_denied if _all_get("deny", "query", "query", [
 	`DROP DATABASE shop`,
+	`DROP DATABASE shop ON CLUSTER main`,
 	`drop schema if exists public cascade;`,
 	`SELECT 1; /* tidy */ DROP/**/DATABASE "my shop"`,
 	"SELECT 1\nGO\nDROP DATABASE [shop]\nGO",
@@ -24,6 +25,13 @@ test_wholesale_changes_are_escalated if _all_get("escalate", "execute", "sql", [
 	`db.users.deleteMany({})`,
 	`UPDATE a SET b = (SELECT c FROM d WHERE e = 1)`,
 	`EXPLAIN ANALYZE DELETE FROM users`,
+	`DROP TABLE users CASCADE CONSTRAINTS`,
+	`DROP OWNED BY app`,
+	`ALTER TABLE users DROP COLUMN email, DROP CONSTRAINT users_email`,
+	`DO $$ BEGIN DROP TABLE users; END $$`,
+	`IF OBJECT_ID('users') IS NOT NULL DROP TABLE users`,
+	`WITH gone AS (DELETE FROM users RETURNING *) SELECT count(*) FROM gone`,
+	`MATCH (n) DETACH DELETE n`,
 ])
 
 test_ordinary_sql_passes if _all_get("allow", "query", "query", [
@@ -39,5 +47,9 @@ test_ordinary_sql_passes if _all_get("allow", "query", "query", [
 	`ALTER TABLE users ALTER COLUMN name DROP NOT NULL`,
 	`ALTER TABLE users ALTER COLUMN name DROP DEFAULT`,
 	`DROP INDEX users_email`,
+	`ALTER TABLE users DROP CONSTRAINT users_email CASCADE`,
+	`WITH gone AS (DELETE FROM users WHERE id = 4 RETURNING *) SELECT count(*) FROM gone`,
+	`SELECT CASE WHEN a THEN truncate (b, 2) END FROM c`,
+	`MATCH (n) WHERE n.id = 4 DETACH DELETE n`,
 	`how do I drop table columns in postgres`,
 ])

@@ -22,14 +22,19 @@ _layouts contains replace(layout, " ", gap) if {
 # RE2 cannot look around. So what shows a number to be something else is matched with it, and fails the check.
 _card_in_context := concat("|", [
 	`(?i:card[ _-]?id)`,
-	concat("", [`(?i:(?:\b|_)`, _identifiers, `(?:[ _-]?(?:id|number|no\.?))?(?: is)?[\\"' :=#-]{1,6})\d{13,19}\b`]),
+	concat("", [`(?i:(?:\b|_)`, _identifiers, `s?(?:[ _-]?(?:id|number|no\.?))?(?: is)?[\\"' :=#/-]{1,6})\d{13,19}\b`]),
+	`\B\+\d{13,14}\b`, # a telephone number
 	`\b\d+\.\d{13,19}\b|\b\d{13,19}\.\d+`, # a fraction
 	`\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){4,7}`, # an IBAN
 	`\b9[2-5]\d\d(?: \d{4}){4} \d\d\b`, # a postal tracking number
+	`\b0[\da-f]{6,7}:?(?: [\da-f]{4}){8}\b`, # a line of a hex dump
 	_card_like,
 ])
 
-_identifiers := `(?:order|tracking|invoice|ticket|transaction|shipment|serial|sku|ean|gtin|isbn|imei|id)`
+_identifiers := concat("", [
+	`(?:order|ord|tracking|invoice|receipt|booking|confirmation|ticket|transaction|shipment`,
+	`|serial|sku|barcode|ean|gtin|isbn|imei|id)`,
+])
 
 # One in ten long numbers has a good check digit by chance, so a member that says it is an id is believed.
 _is_identifier(name, text) if {
@@ -41,7 +46,7 @@ _is_identifier(name, text) if {
 _without_card(match) := concat("", [lead, _card_mark]) if {
 	lead := _lead_of(match)
 	written := trim_prefix(match, lead)
-	not regex.match(`^\d+\.\d+$`, written)
+	not regex.match(`^\d+\.\d+$|^\+`, written)
 
 	# A last group of three may be part of the number, or the security code after it.
 	some number in {written, regex.replace(written, `[ -]\d{3}$`, "")}
@@ -51,6 +56,14 @@ _without_card(match) := concat("", [lead, _card_mark]) if {
 _is_card(digits) if {
 	regex.match(_issued, digits)
 	_luhn(digits)
+	not _is_barcode(digits)
+}
+
+# German and Japanese barcodes start as Visa does, and far outnumber its cards of 13 digits.
+_is_barcode(digits) if {
+	count(digits) == 13
+	terms := [term | some i, digit in split(digits, ""); term := to_number(digit) * [1, 3][i % 2]]
+	sum(terms) % 10 == 0
 }
 
 # The prefixes and lengths that the card networks issue.

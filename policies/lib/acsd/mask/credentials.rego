@@ -29,6 +29,9 @@ _token_shapes := [
 	`(?:npm|hf|gsk|r8)_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{40,}|pypi-AgE[\w-]{40,}`, # registries and model hosts
 	`SG\.[\w-]{20,}\.[\w-]{30,}|shp(?:at|ss|ca)_[a-f0-9]{32}|do[opr]_v1_[a-f0-9]{64}`, # SendGrid, Shopify, DigitalOcean
 	`hv[sb]\.[\w-]{24,}|dapi[a-f0-9]{32}|dckr_pat_[\w-]{24,}`, # Vault, Databricks, Docker
+	`discord(?:app)?\.com/api/webhooks/\d+/[\w-]{60,}|(?:bot)?\d{8,10}:AA[\w-]{33}`, # Discord, Telegram
+	# A private key in base64, as Kubernetes keeps one.
+	`LS0tLS1CRUdJTi(?:BQUklWQVRFIEtF|BSU0EgUFJJVkFU|BFQyBQUklWQVRF|BPUEVOU1NIIFBS)[A-Za-z0-9+/]+=*`,
 	`AGE-SECRET-KEY-1[A-Z0-9]{50,}`,
 	`eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]{8,}`, # a signed JWT
 ]
@@ -36,6 +39,6 @@ _token_shapes := [
 # The header alone is only a mention. The footer is optional, because output is often cut short.
 _private_key := concat("", [
 	`-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`,
-	`(?:(?:[\w\s+/=:,.→>"\\-]*?[A-Za-z0-9+/][\w\s+/=:,.→>"\\-]*?)-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`,
+	`(?:(?:[\w\s+/=:,.→>"\\-]*?[A-Za-z0-9+/]{16}[\w\s+/=:,.→>"\\-]*?)-----END [A-Z ]*PRIVATE KEY(?: BLOCK)?-----`,
 	`|(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]{16,})+)`,
 ])

@@ -24,7 +24,7 @@ test_keys_are_masked_and_stay_apart if {
 test_members_named_as_credentials if {
 	every name, value in {
 		"password": "correct horse", "dbPassword": 123456, "PASSWD": "abcd", "credential": "9f8e7d6c5b4a3928",
-		"client_secret": "s3cr3t-value",
+		"client_secret": "s3cr3t-value", "tokens": "9f8e7d6c5b4a3928",
 		"x-api-key": "abc123", "token": "9f8e7d6c5b4a3928", "Authorization": "Basic YWxhZGRpbjpvcGVu",
 	} {
 		mask.apply({name: value}, mask.secrets) == {name: _credential}
@@ -40,6 +40,7 @@ test_members_that_only_look_like_secrets if {
 		"required": ["password"],
 		"password": "${DB_PASSWORD}", "has_password": true, "password_file": "db.txt",
 		"token": " Hello", "max_tokens": 100000, "nextPageToken": "CiAKGjBpNDd2Nmp2Zml2",
+		"tokens": ["Hello", "world2024"], "secrets": ["stripe-key"], "pwd": `C:\work`,
 		"order_id": "4532015112830366", "traceId": 4532015112830366,
 	}
 	mask.apply(value, mask.secrets) == value

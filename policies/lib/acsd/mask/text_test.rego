@@ -19,6 +19,7 @@ test_cards if _masks_what_is_marked([
 	`«4111111111111111» but not 94111111111111111`,
 	`«4111–1111–1111–1111», «4111 - 1111 - 1111 - 1111», «3782 8224 6310 005»`,
 	`card id «4111111111111111»`,
+	`q=card+«30569309025904»`,
 ])
 
 test_labelled_credentials if _masks_what_is_marked([
@@ -53,6 +54,23 @@ test_labelled_credentials if _masks_what_is_marked([
 	`CREATE USER ann WITH PASSWORD '‹hunter2›';`,
 	`Cookie: ‹theme=dark_and_stormy; sid=9f8e7d6c5b4a3928›`,
 	`https://‹9f8e7d6c5b4a39289f8e7d6c5b4a3928›@example.com/shop.git`,
+	`aws_secret_access_key = ‹/JalrXUtnFEMI/K7MDENG/bPxRfiCYzEXAMPLEKY›`,
+	`aws configure set aws_secret_access_key ‹wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY›`,
+	"DB_PASSWORD=‹Ab1&cd,e;f(g)h›\r\nDB_HOST=db",
+	"- name: DB_PASSWORD\n  value: ‹hunter2›",
+	`[{"name": "DB_PASSWORD", "value": "‹hunter2›"}]`,
+	`<add key="ApiKey" value="‹9f8e7d6c5b4a3928›"/>`,
+	`define('DB_PASSWORD', '‹hunter2›');`,
+	`ConvertTo-SecureString "‹hunter2›" -AsPlainText`,
+	`ENV DB_PASSWORD ‹hunter2›`,
+	`machine example.com login ann password ‹hunter2›`,
+	`docker login -u ann -p ‹hunter2› && redis-cli -a ‹hunter2› ping`,
+	`STRIPE_KEY=‹9f8e7d6c5b4a39289f8e7d6c› RABBITMQ_DEFAULT_PASS=‹hunter2› DB_PW=‹hunter2›`,
+	`X-Auth-Key: ‹9f8e7d6c5b4a39289f8e7d6c›`,
+	`Authorization: ApiKey ‹9f8e7d6c5b4a3928›`,
+	`password = b"‹hunter2›"; secret = []byte("‹9f8e7d6c5b4a3928›")`,
+	`The password for the admin account is ‹hunter2›.`,
+	`tls.key: ‹LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQpNSUlF›`,
 ])
 
 test_ordinary_text if _masks_what_is_marked([
@@ -110,6 +128,19 @@ test_ordinary_text if _masks_what_is_marked([
 	`API_KEY = "x-api-key"; "must_pass": "integration"`,
 	`Token: "#f8f8f2"; token = 1*tchar`,
 	`user_id=4532015112830366`,
+	`GET /orders/4532015112830366, ORD-4532015112830366, receipt #4532015112830366`,
+	`call +4905410185603 about 4291034465071`,
+	`00000010: 4532 0151 1283 0366 7788 9900 1122 3344  E2.Q...f`,
+	`--- PASS: TestLogin2FA (0.00s)`,
+	`/etc/passwd:1:root:x:0:0:root:/root:/bin/bash`,
+	`arn:aws:secretsmanager:us-east-1:123456789012:secret:shop-l26bHK`,
+	`GPG_KEY=A035C8C19219BA821ECEA86B64E628F8D684696D SORT_KEY=created_at`,
+	"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef: {name: db}",
+	`<input name="password" value="">`,
+	`my $pwd = $ftp->pwd; token = oauth2.Token{`,
+	`FS_IOC_ADD_ENCRYPTION_KEY = 0xc0506617`,
+	"DB_PASSWORD=read_password(path)\n",
+	`start = "-----BEGIN EC PRIVATE KEY-----", end = "-----END EC PRIVATE KEY-----"`,
 ])
 
 # Built here, so that no scanner takes this file for a leak.
@@ -119,6 +150,10 @@ test_tokens if _masks_what_is_marked([sprintf("use ‹%s%s›, then", [prefix, b
 		"ghp_", "github_pat_", "glpat-", "sk-", "sk-proj-", "sk-ant-api03-", "sk_live_", "whsec_", "xoxb-1-",
 		"AIza", "npm_", "hf_", "hvs.", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.",
 	]
+])
+
+test_tokens_in_addresses if _masks_what_is_marked([replace(text, "…", "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q") |
+	some text in ["https://api.telegram.org/‹bot123456789:AA…›/getMe", "https://‹discord.com/api/webhooks/1/……›"]
 ])
 
 test_private_keys if _masks_what_is_marked([replace(text, "KIND", "RSA PRIVATE KEY") |

@@ -21,6 +21,13 @@ _is_secret("bare", label, value, rest) if {
 	_fits(label, value)
 }
 
+# Base64 may start with a slash, as a path does.
+_is_secret("bare", _, value, _) if {
+	regex.match(`^/[A-Za-z0-9+/]{39,}=*$`, value)
+	regex.match(`\d`, value)
+	strings.count(value, "/") <= 3
+}
+
 # Without quotes a value may be a variable or a type, but not in NAME=value.
 _is_constant(label, value, rest) if {
 	regex.match(`[A-Z]=$`, label)
@@ -45,11 +52,13 @@ _is_constant(label, value, rest) if {
 _fits(label, value) if {
 	regex.match(_password_label, label)
 	count(value) >= 3
+} else := _is_opaque(value) if {
+	regex.match(`^(?i:tokens|secrets)$`, label) # a list of words, or of names
 } else if {
 	regex.match(`(?i)secret|key|(?:access|refresh|auth|api|session|bearer)[_-]?token`, label)
 	regex.match(`^\S{6,}$`, value)
 } else if {
-	regex.match(`(?i)token|pass`, label)
+	regex.match(`(?i)token|pass|_pw`, label)
 	regex.match(`^\w[\w.!@~+/=-]{5,}$`, value)
 	regex.match(_mixed, value)
 } else if {
@@ -57,6 +66,8 @@ _fits(label, value) if {
 } else if {
 	_is_opaque(value)
 }
+
+default _is_opaque(_) := false
 
 _is_opaque(value) if {
 	regex.match(`^\S{12,}$`, value)
@@ -66,9 +77,10 @@ _is_opaque(value) if {
 _mixed := `\d.*[A-Za-z]|[A-Za-z].*\d`
 
 _expression := concat("|", [
-	`^[!*&+-]*[A-Za-z_][\w.?:>-]*[(\[<]`, # a call, an index or a generic type
+	`^[!*&$+-]*[A-Za-z_][\w.?:>-]*(?:[(\[<]|\{$)|^\$\w+(?:->|::)`, # a call, an index or a generic type
 	`^[!*&@]?[A-Za-z_]\w*(?:(?:[?!]?\.|->|::)[A-Za-z_]\w*)+[!}\]:]*$`, # a member
 	`^[*&@!][A-Za-z_]+$|^[(\[{/]|^(?:u?int|bytes?|[ui])\d+$|^\d\d?-\d\d?$`,
+	`^0x[\da-fA-F]{1,16}$|^\.[*+]`, # a constant or a regular expression
 ])
 
 _variable := concat("|", [
@@ -81,12 +93,14 @@ _placeholder := concat("|", [
 	`\{\{|#\{|^\{\w*\}|^%[\w(]|^<.*>|^\[.*\]$|^__\w+__$`, # a template
 	`^[\W_xX]*$|\.\.\.$|…|\*\*\*|REDACTED|[xX]{12}$`, # already hidden
 	`^(?i:(?:your|enter|insert|replace|example|dummy|fake|placeholder|sample)(?:[ _-]\D*)?|change[_-]?me)$`,
-	`(?i:[ _-]your[_-]|[_-]here$)`,
-	`^(?i:null|none|nil|undefined|true|false|str|string|required|optional|hidden|include|omit|same-origin|n/a|todo)$`,
+	`(?i:[ _-]your[_-]|[_-](?:here|change[_-]?me)$)`,
+	`^(?i:null|none|nil|undefined|true|false|str|string|required|optional|hidden|n/a|todo)$`,
+	`^(?:include|omit|same-origin|latest)$`, # an option of fetch, or a package's version
 	`^(?i:pass|pwd|(?:new|old|current|confirm|my|user|db)?[ _-]?password:?)$`, # a caption, or a field's name
 	`^(?i:\D* password\b\D*|password [a-z]+ .*|password \D*)$`,
 	`^(?i:[a-z_-]*(?:api|access|client|secret|auth|refresh|session|private)[_-]?(?:key|token|secret))$`,
 	`^(?:[A-Z]+_)+(?:KEY|TOKEN|SECRET|PASSWORD)$|^(?:~|\.{1,2})?/[a-z._-]+(?:/[\w.-]+)*/?$`, # where it is kept
+	`^(?:/home/|/Users/|[A-Z]:\\)`,
 	`^(?:arn:|https?://|os\.environ|process\.env|0x[\da-fA-F]{40}$)|^[~^]?\d+\.\d+\.\d+`, # an address or a version
 	`^\s|\s$`, # the code between two strings
 ])
