@@ -6,7 +6,7 @@ PATH := $(TOOLS)/bin:$(PATH)
 export TOOLS ACSD_BIN PATH
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-SUITES ?= $(patsubst e2e/%/run,%,$(wildcard e2e/*/run))
+SUITES ?= $(notdir $(wildcard e2e/*))
 FUZZTIME ?= 1m
 
 .PHONY: build run test race lint tools e2e soak fuzz bench
