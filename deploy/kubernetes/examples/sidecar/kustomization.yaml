@@ -1,0 +1,7 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: agents
+resources: [agent.yaml]
+components: [../../sidecar]
+images:
+  - {name: acsd, newName: registry.example.com/acsd, newTag: your-tag}
