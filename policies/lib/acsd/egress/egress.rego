@@ -34,46 +34,37 @@ _verdict(destinations, kind, allowlist) := verdicts.allow if {
 	entries := {lower(entry) | some entry in allowlist; is_string(entry)}
 	every destination in destinations {
 		is_string(destination)
-		some entry in entries
-		_admits(kind, entry, destination)
+		some entry in _admitting(kind, destination)
+		entry in entries
 	}
 } else := verdicts.deny("egress_denied", "The destination is malformed or not on the allowlist.")
 
-_admits("url", entry, text) if {
-	[[_, scheme, host, port]] := regex.find_all_string_submatch_n(_url, text, 1)
-	[[_, site_scheme, site_host, site_port]] := regex.find_all_string_submatch_n(_site, entry, 1)
-	_service(lower(scheme), port) == _service(site_scheme, site_port)
-	_within(lower(host), site_host)
+# Each way to write an entry that admits the destination, so that a long allowlist needs no parsing.
+_admitting("url", text) := {concat("", [before, site, after, end]) |
+	[[_, written_scheme, host, port]] := regex.find_all_string_submatch_n(_url, text, 1)
+	scheme := lower(written_scheme)
+	some before in _scheme_spellings(scheme)
+	some site in _covering(lower(host))
+	some after in _port_spellings(port, object.get({"http": ":80", "https": ":443"}, scheme, ""))
+	some end in ["", "/"]
 }
 
-_admits("email", entry, text) if {
-	regex.match(_address, text)
-	lower(text) == entry
-}
+_admitting("email", text) := {lower(text)} | _covering(lower(split(text, "@")[1])) if regex.match(_address, text)
 
-_admits("email", entry, text) if {
-	regex.match(_address, text)
-	_within(lower(split(text, "@")[1]), entry)
-}
-
-_url := `^([A-Za-z]+)://((?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+)(?::(\d+))?(?:[/?#][^\x00-\x20\x7f\\\x85\pZ]*)?$`
-
-_site := `^(?:([a-z]+)://)?([^:/]+)(?::(\d+))?/?$`
+_url := `^([A-Za-z]+)://((?:[A-Za-z0-9_-]+\.)*[A-Za-z0-9_-]+)(:\d+)?(?:[/?#][^\x00-\x20\x7f\\\x85\pZ]*)?$`
 
 # A local part with % or ! asks some mail servers to relay it elsewhere.
 _address := `^[A-Za-z0-9_][A-Za-z0-9._+'-]*@(?:[A-Za-z0-9-]+\.)*[A-Za-z0-9-]+$`
 
-_service(scheme, port) := [name, _or(port, object.get({"http": "80", "https": "443"}, name, ""))] if {
-	name := _or(scheme, "https")
-}
+_scheme_spellings(scheme) := {"", "https://"} if {
+	scheme == "https"
+} else := {concat("", [scheme, "://"])}
 
-_or("", fallback) := fallback
+_port_spellings(port, usual) := {"", usual} if {
+	port in {"", usual}
+} else := {port}
 
-_or(text, _) := text if text != ""
-
-_within(host, pattern) if host == pattern
-
-_within(host, pattern) if {
-	startswith(pattern, "*.")
-	endswith(host, trim_prefix(pattern, "*"))
+# The host, and a wildcard for each domain above it. DNS has no longer name.
+_covering(host) := {host} | {concat("", ["*", substring(host, dot, -1)]) | some dot in indexof_n(host, ".")} if {
+	count(host) <= 253
 }

@@ -34,6 +34,22 @@ test_refused_urls if {
 	}
 }
 
+test_a_site_may_spell_out_its_scheme_and_port if {
+	every site in ["a.test/", "a.test:443", "https://a.test", "HTTPS://*.test:443/"] {
+		egress.url("to", [site]).decision == "allow" with input.policy_target.value.to as "https://a.test/b"
+		every url in ["http://a.test", "http://a.test:443", "https://a.test:80", "wss://a.test:443"] {
+			egress.url("to", [site]).decision == "deny" with input.policy_target.value.to as url
+		}
+	}
+}
+
+test_a_host_longer_than_dns_allows if {
+	every labels, decision in {124: "allow", 125: "deny"} {
+		url := concat("", ["https://", concat("", ["a." | some _ in numbers.range(1, labels)]), "test"])
+		egress.url("to", ["*.test"]).decision == decision with input.policy_target.value.to as url
+	}
+}
+
 test_every_url_of_an_array_must_pass if {
 	good := "https://api.example.com"
 	egress.urls("to", _sites).decision == "allow" with input.policy_target.value.to as [good, good]
