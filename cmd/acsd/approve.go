@@ -8,19 +8,23 @@ import (
 
 type approveCommand struct {
 	Result string `arg:"" optional:"" help:"A file holding the escalate result, or - for standard input."`
-	NewKey string `env:"-" placeholder:"NAME" xor:"key" help:"Write a new key pair to NAME.key and NAME.pub, and sign nothing."`
-	Key    string `env:"ACSD_APPROVER_KEY" placeholder:"FILE" xor:"key" help:"The approver's private key."`
+	NewKey string `env:"-" placeholder:"NAME" help:"Write a new key pair to NAME.key and NAME.pub, and sign nothing."`
+	Key    string `env:"ACSD_APPROVER_KEY" placeholder:"FILE" help:"The approver's private key."`
 	approve.Terms
+}
+
+// Validate lets --key stand beside --new-key, since it may come from the environment.
+func (c *approveCommand) Validate() error {
+	if signs := c.NewKey == ""; signs != (c.Result != "") || signs && c.Key == "" {
+		return errors.New("give either --key and the escalate result to approve, or --new-key")
+	}
+	return nil
 }
 
 func (c *approveCommand) Run(std streams) error {
 	session := approve.Session{In: std.in, Out: std.out, Prompt: std.err}
-	switch {
-	case c.NewKey != "":
+	if c.NewKey != "" {
 		return session.NewKey(c.NewKey)
-	case c.Key == "" || c.Result == "":
-		return errors.New("give --key and the escalate result to approve, or --new-key")
-	default:
-		return session.Approve(c.Key, c.Result, c.Terms)
 	}
+	return session.Approve(c.Key, c.Result, c.Terms)
 }

@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 		Dir:           "testdata",
 		UpdateScripts: *update,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "append": appendFile, "windows": saveAsWindows, "await": await,
+			"exits": exits, "append": appendFile, "windows": saveAsWindows, "await": await, "resumption": resumption,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ACSD_TIMEOUT", "30s") // a loaded machine must not change a verdict
@@ -65,6 +65,12 @@ func saveAsWindows(ts *testscript.TestScript, _ bool, args []string) {
 	for _, name := range args {
 		ts.Check(os.WriteFile(ts.MkAbs(name), []byte("\uFEFF"+strings.ReplaceAll(ts.ReadFile(name), "\n", "\r\n")), 0o600))
 	}
+}
+
+// resumption REQUEST writes resumption.json: that request, with the grant that the last command printed.
+func resumption(ts *testscript.TestScript, _ bool, args []string) {
+	grant := fmt.Sprintf(`{"grant": %q, `, strings.TrimSpace(ts.ReadFile("stdout")))
+	ts.Check(os.WriteFile(ts.MkAbs("resumption.json"), []byte(strings.Replace(ts.ReadFile(args[0]), "{", grant, 1)), 0o600))
 }
 
 // await PATTERN FILE waits until a file matches.

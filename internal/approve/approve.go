@@ -20,6 +20,9 @@ import (
 	"acsd/internal/value"
 )
 
+// The smallest terminal that is usual.
+const screenRows, screenColumns = 24, 80
+
 // Terms are what a grant says beside the action.
 type Terms struct {
 	Manifest string        `default:"default" env:"-" help:"The manifest that escalated the action."`
@@ -140,23 +143,28 @@ func (s Session) show(result value.Value, identity string, terms Terms) {
 			fmt.Fprintf(s.Prompt, "%-12s%s\n", label, terminal.Escape(text))
 		}
 	}
-	block := func(label string, v value.Value) {
+	block := func(label string, v value.Value) string {
 		var indented bytes.Buffer
 		_ = json.Indent(&indented, value.AppendJSON(nil, v), strings.Repeat(" ", 12), "  ") // it is valid JSON
 		fmt.Fprintf(s.Prompt, "%-12s%s\n", label, terminal.EscapeLines(indented.String()))
+		return indented.String()
 	}
 	block("Snapshot", snapshot)
 	if annotations := input.Get("annotations"); annotations.Len() > 0 {
 		block("Annotations", annotations)
 	}
 	// The verdict is not part of the identity, so whoever passed it on could have reworded it.
-	line("Said to be", strings.TrimSpace(result.Get("verdict").Get("reason").Str()+" "+result.Get("verdict").Get("message").Str()))
+	said := result.Get("verdict").Get("reason").Str() + " " + result.Get("verdict").Get("message").Str()
+	line("Said to be", terminal.Shorten(strings.TrimSpace(said), 200))
 	line("Identity", identity)
 	line("Manifest", terms.Manifest)
 	line("Valid for", terms.Expires.String())
 	line("Checkpoint", input.Get("intervention_point").Str())
 	line("Tool", input.Get("tool").Get("name").Str())
-	block("Action", target.Get("value"))
+	// An agent could pad its arguments to push the one that matters off the screen.
+	if action := block("Action", target.Get("value")); strings.Count(action, "\n")+len(action)/screenColumns >= screenRows {
+		line("Careful", "The action may not fit on one screen. Read it from its start, above.")
+	}
 }
 
 // ask reads the answer from the terminal if standard input held the result, so that whoever wrote that cannot answer too.

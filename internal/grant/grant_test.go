@@ -18,7 +18,8 @@ func verifier(resolver string) (*grant.Verifier, error) {
 	}
 	private, public, _ := grant.NewKey()
 	return grant.NewVerifier(approval, source.NewTree("", fstest.MapFS{
-		"a.pub": {Data: public}, "a.key": {Data: private}, "empty.yaml": {}, "lines.yaml": {Data: []byte("AAAAAAAAAA\nBBBBBBBBBB\n")},
+		"a.pub": {Data: public}, "a.key": {Data: private}, "empty.yaml": {}, "null.json": {Data: []byte("null")},
+		"lines.yaml": {Data: []byte("AAAAAAAAAA\nBBBBBBBBBB\n")},
 	}), false)
 }
 
@@ -32,6 +33,7 @@ func TestResolversThatWouldMisleadDoNotLoad(t *testing.T) {
 		"type: signed_grant, keys: [a.pub], revoke: x":           `did you mean "revoked"`,
 		"type: signed_grant, keys: [a.pub], revoked: gone.yaml":  "no such file",
 		"type: signed_grant, keys: [a.pub], revoked: empty.yaml": "is written []",
+		"type: signed_grant, keys: [a.pub], revoked: null.json":  "is written []",
 		"type: signed_grant, keys: [a.pub], revoked: lines.yaml": "must be of type array",
 	} {
 		if _, err := verifier(resolver); !strings.Contains(fmt.Sprint(err), want) {
@@ -40,8 +42,8 @@ func TestResolversThatWouldMisleadDoNotLoad(t *testing.T) {
 	}
 }
 
-// A grant signed by the first release, here with openssl, must verify in every later one.
-func TestGrantVersion1(t *testing.T) {
+// The format is documented, so a grant that openssl signed must verify.
+func TestAGrantFromAnotherSigner(t *testing.T) {
 	v, err := verifier(`type: signed_grant, keys: ["-----BEGIN PUBLIC KEY-----\nMCowBQYDK2VwAyEAOJfG/QRGGVkLYapKY419TEcGIrTIVRsOtHT1HAwp7J8=\n-----END PUBLIC KEY-----\n"]`)
 	if err != nil {
 		t.Fatal(err)

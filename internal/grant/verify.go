@@ -84,8 +84,11 @@ func (v *Verifier) trust(keys source.Node, files *source.Tree) error {
 func (v *Verifier) revoke(list source.Node, files *source.Tree) error {
 	if named := list; named.Kind() == value.StringKind {
 		var err error
-		// An empty file is refused like any other, since it may be half written.
-		if list, err = files.Decode(named.Path()); err != nil {
+		// A file that is empty or null is refused, since it may be half written or a failed export.
+		if list, err = files.Decode(named.Path()); err == nil {
+			err = list.Required(value.ArrayKind)
+		}
+		if err != nil {
 			return named.Errorf("%v (a list of no grants is written [])", err)
 		}
 	}
@@ -115,7 +118,7 @@ func (v *Verifier) Verify(token, manifest, identity string, now time.Time) (Clai
 	case !signed:
 		problem = "is not signed by an approver that the manifest trusts"
 	case claims.Manifest != manifest:
-		problem = "is for another manifest"
+		problem = "is for another manifest; sign it with --manifest " + manifest
 	case now.Unix() >= claims.Expires:
 		problem = "has expired"
 	case v.revoked[claims.ID]:
