@@ -5,11 +5,13 @@ package policies_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"acsd/internal/acsdtest"
 	"acsd/internal/engine"
 	"acsd/internal/store"
 	"acsd/internal/verdict"
@@ -72,11 +74,11 @@ func rows(size int, note string) object {
 	return object{"tool_result": result}
 }
 
-// decider returns a function that decides the snapshot under the default policy, and the snapshot's size.
-func decider(tb testing.TB, checkpoint string, snapshot object, want verdict.Decision) (func(), int) {
+// decider returns a function that decides the snapshot under a policy root, and the snapshot's size.
+func decider(tb testing.TB, root, checkpoint string, snapshot object, want verdict.Decision) (func(), int) {
 	settings := defaults(tb)
 	settings.Timeout *= 30 // speed is for the benchmarks to judge
-	revision, err := store.Load(tb.Context(), "", settings.StoreOptions())
+	revision, err := store.Load(tb.Context(), root, settings.StoreOptions())
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -101,20 +103,47 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
+func measure(b *testing.B, root, checkpoint string, snapshot object, want verdict.Decision) {
+	decide, size := decider(b, root, checkpoint, snapshot, want)
+	decide() // the patterns' automata are built on first use
+	start := cpuTime()
+	b.ReportAllocs()
+	for b.Loop() {
+		decide()
+	}
+	each := (cpuTime() - start).Seconds() / float64(b.N)
+	b.ReportMetric(each*1e6, "cpu-µs/op")
+	b.ReportMetric(float64(size)/1e6/each, "MB/cpu-s")
+}
+
+// BenchmarkSchemas decides a refund under the example's manifest, with each of its schemas and without.
+func BenchmarkSchemas(b *testing.B) {
+	const example = "../examples/refund"
+	manifest, err := os.ReadFile(example + "/manifest.yaml")
+	acsdtest.Must(b, err)
+	snapshot := object{
+		"caller":    object{"tenant": "green", "user": "u-17"},
+		"order":     object{"id": "G-1", "tenant": "green", "owner": "u-17", "minor_units": 8400, "currency": "USD", "refundable": true},
+		"tool_call": object{"name": "refund_order", "args": object{"order_id": "G-1", "minor_units": 4200, "currency": "USD"}},
+	}
+	for name, off := range map[string][]string{"none": {"args", "snapshot"}, "arguments": {"snapshot"}, "snapshot": {"args"}, "both": nil} {
+		b.Run(name, func(b *testing.B) {
+			root := b.TempDir()
+			acsdtest.Must(b, os.CopyFS(root, os.DirFS(example)))
+			// Under another name a schema is still hashed with its tool, so only the check differs.
+			text := string(manifest)
+			for _, kind := range off {
+				text = strings.ReplaceAll(text, kind+"_schema:", "unchecked:")
+			}
+			acsdtest.Files{"manifest.yaml": text}.Write(b, root)
+			measure(b, root, "pre_tool_call", snapshot, verdict.Escalate)
+		})
+	}
+}
+
 func BenchmarkDefault(b *testing.B) {
 	run := func(name, checkpoint string, snapshot object, want verdict.Decision) {
-		b.Run(name, func(b *testing.B) {
-			decide, size := decider(b, checkpoint, snapshot, want)
-			decide() // the patterns' automata are built on first use
-			start := cpuTime()
-			b.ReportAllocs()
-			for b.Loop() {
-				decide()
-			}
-			each := (cpuTime() - start).Seconds() / float64(b.N)
-			b.ReportMetric(each*1e6, "cpu-µs/op")
-			b.ReportMetric(float64(size)/1e6/each, "MB/cpu-s")
-		})
+		b.Run(name, func(b *testing.B) { measure(b, "", checkpoint, snapshot, want) })
 	}
 	run("question", "input", object{"input": "Where is my order?"}, verdict.Allow)
 	run("call", "pre_tool_call", object{"tool_call": object{"name": "read_order", "args": object{"order_id": "G-1"}}}, verdict.Allow)

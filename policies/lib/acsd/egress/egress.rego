@@ -41,11 +41,14 @@ _verdict(destinations, kind, allowlist) := verdicts.allow if {
 
 # Each way to write an entry that admits the destination, so that a long allowlist needs no parsing.
 _admitting("url", text) := {concat("", [before, site, after, end]) |
-	[[_, written_scheme, host, port]] := regex.find_all_string_submatch_n(_url, text, 1)
+	parts := regex.find_all_string_submatch_n(_url, text, 1)
+	[_, written_scheme, host, port] := parts[0]
 	scheme := lower(written_scheme)
+	ports := _port_spellings(port, object.get({"http": ":80", "https": ":443"}, scheme, ""))
+	sites := _covering(lower(host))
 	some before in _scheme_spellings(scheme)
-	some site in _covering(lower(host))
-	some after in _port_spellings(port, object.get({"http": ":80", "https": ":443"}, scheme, ""))
+	some site in sites
+	some after in ports
 	some end in ["", "/"]
 }
 
