@@ -16,7 +16,7 @@ import (
 var vendors = []string{"claude-code", "codex", "gemini"}
 
 // payload returns an event with the members that the vendor documents.
-func payload(t *testing.T, vendor, kind, word string) string {
+func payload(t testing.TB, vendor, kind, word string) string {
 	data, err := os.ReadFile(filepath.Join("testdata", vendor, kind+".json"))
 	must(t, err)
 	return strings.ReplaceAll(string(data), "WORD", word)
@@ -63,6 +63,8 @@ func installed(t *testing.T) string {
 func TestHookVerdicts(t *testing.T) {
 	url, _ := serve(t)
 	const deny, warning = `"permissionDecision":"deny"`, `{"systemMessage":"acsd: warning: unusual"}`
+	promptBlocked := [3]string{`"decision":"block"`, `"decision":"block"`, `"decision":"deny"`}
+	resultHidden := [3]string{`"stdout":"[withheld]"`, `"decision":"block"`, `"decision":"deny"`}
 	for _, c := range []struct {
 		kind, word string
 		want       [3]string // in each vendor's reply
@@ -77,8 +79,14 @@ func TestHookVerdicts(t *testing.T) {
 			`"tool_input":{"command":"echo [masked]"}`,
 		}},
 		{"prompt", "plain", [3]string{}},
-		{"prompt", "forbidden", [3]string{`"decision":"block"`, `"decision":"block"`, `"decision":"deny"`}},
+		{"prompt", "unusual", [3]string{warning, warning, warning}},
+		{"prompt", "forbidden", promptBlocked},
+		{"prompt", "reviewed", promptBlocked},
+		{"prompt", "hunter2", promptBlocked},
 		{"result", "plain", [3]string{}},
+		{"result", "unusual", [3]string{warning, warning, warning}},
+		{"result", "forbidden", resultHidden},
+		{"result", "reviewed", resultHidden},
 		{"result", "hunter2", [3]string{`"stdout":"[masked]"`, `policy:\n[masked]`, `policy:\nOutput: [masked]`}},
 	} {
 		for i, vendor := range vendors {

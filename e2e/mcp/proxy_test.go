@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -89,6 +88,13 @@ func checkWrites(t *testing.T, session *mcp.ClientSession, dir string) {
 
 func checkReads(t *testing.T, session *mcp.ClientSession, dir string) {
 	file := filepath.Join(dir, "settings.env")
+	for content, shown := range map[string]bool{"plain": true, "unusual": true, "forbidden": false, "reviewed": false} {
+		must(t, os.WriteFile(file, []byte(content+" text"), 0o600))
+		result := call(t, session, "read_text_file", map[string]string{"path": file})
+		if strings.Contains(asJSON(result), content+" text") != shown || result.IsError == shown {
+			t.Errorf("%s: read %s", content, asJSON(result))
+		}
+	}
 	must(t, os.WriteFile(file, []byte("PASSWORD=hunter2"), 0o600))
 	result := call(t, session, "read_text_file", map[string]string{"path": file})
 	if asJSON(result.Content) != `[{"type":"text","text":"PASSWORD=[masked]"}]` || asJSON(result.StructuredContent) != `{"content":"PASSWORD=[masked]"}` {
@@ -127,32 +133,24 @@ func TestStoppedServerWritesNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkAdded alternates direct and proxied calls, so that both meet the same load, and reports the medians.
-func BenchmarkAdded(b *testing.B) {
-	url, _ := serve(b)
-	for _, size := range []int{10, 100_000, 1_000_000} {
-		for _, flags := range [][]string{{"--url", url}, {"--policies", policies}} {
-			b.Run(fmt.Sprint(size, "B", flags[0]), func(b *testing.B) {
-				dir := b.TempDir()
-				file := filepath.Join(dir, "file")
-				must(b, os.WriteFile(file, []byte(strings.Repeat("some text\n", size/10)), 0o600))
-				sessions := []*mcp.ClientSession{connect(b, "2025-11-25", filesystem(dir)), connect(b, "2025-11-25", behindProxy(dir, flags...))}
-				var took [2][]float64
-				for b.Loop() {
-					for i, session := range sessions {
-						start := time.Now()
-						if call(b, session, "read_text_file", map[string]string{"path": file}).IsError {
-							b.Fatal("the read failed")
-						}
-						took[i] = append(took[i], time.Since(start).Seconds()*1000)
-					}
-				}
-				slices.Sort(took[0])
-				slices.Sort(took[1])
-				direct, proxied := took[0][b.N/2], took[1][b.N/2]
-				b.ReportMetric(direct, "direct-ms")
-				b.ReportMetric(proxied-direct, "added-ms")
-			})
-		}
+func TestCatalogDraftedFromTheServer(t *testing.T) {
+	dir, root := t.TempDir(), t.TempDir()
+	if output, err := exec.CommandContext(t.Context(), acsd, slices.Concat([]string{"init", root, "--"}, filesystem(dir))...).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	write := func(args map[string]string) (written bool) {
+		args["path"] = filepath.Join(dir, "note")
+		call(t, connect(t, "", behindProxy(dir, "--policies", root, "--timeout", "1m")), "write_file", args)
+		return os.Remove(args["path"]) == nil
+	}
+	if write(map[string]string{"content": "hello"}) {
+		t.Error("a draft allows a tool")
+	}
+	file := filepath.Join(root, "manifest.yaml")
+	draft, err := os.ReadFile(file)
+	must(t, err)
+	must(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(draft), "decision: deny", "decision: allow")), 0o600))
+	if !write(map[string]string{"content": "hello"}) || write(map[string]string{"content": "hello", "mode": "777"}) {
+		t.Error("an allowed tool must take the arguments in its schema, and no others")
 	}
 }

@@ -4,21 +4,16 @@ package files
 
 text := json.marshal(input.policy_target.value)
 
-mentions(word) if {
-	input.intervention_point != "post_tool_call"
-	contains(text, word)
-}
-
 # METADATA
 # entrypoint: true
 default verdict := {"decision": "allow"}
 
 verdict := {"decision": "deny", "reason": "off_limits"} if {
-	mentions("forbidden")
+	contains(text, "forbidden")
 } else := {"decision": "escalate", "reason": "needs_review"} if {
-	mentions("reviewed")
+	contains(text, "reviewed")
 } else := {"decision": "warn", "reason": "unusual"} if {
-	mentions("unusual")
+	contains(text, "unusual")
 } else := {"decision": "transform", "reason": "secret", "transform": {"path": "$policy_target", "value": masked}} if {
 	contains(text, "hunter2")
 	masked := json.unmarshal(replace(text, "hunter2", "[masked]"))
