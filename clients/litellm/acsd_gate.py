@@ -3,14 +3,21 @@
 Each list names what may pass, because LiteLLM takes hundreds of options and every release adds some.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from fastapi import HTTPException
 from litellm.integrations.custom_logger import CustomLogger
 
-# /v1/chat/completions and /v1/messages. LiteLLM runs no guardrail at all on some other routes.
-_CALLS = {"acompletion", "anthropic_messages"}
+# The routes, and for each role the blocks other than text that reach the guardrail. Any other block is dropped
+# from the copy that it is shown. On some other routes LiteLLM runs no guardrail at all.
+_ROUTES = {
+    "acompletion": {"user": {"image_url", "file", "input_audio"}},  # /v1/chat/completions
+    "anthropic_messages": {  # /v1/messages
+        "user": {"image", "tool_result"},
+        "assistant": {"tool_use", "thinking", "redacted_thinking"},
+    },
+}
 
 # Among the rest are extra_body and fallbacks, which replace the messages after the check.
 _MEMBERS = {
@@ -22,9 +29,6 @@ _MEMBERS = {
 
 # The caller runs these. LiteLLM or the provider would run any other kind, with no pre_tool_call.
 _TOOLS = {None, "function", "custom"}
-
-# LiteLLM drops other blocks from the copy of a /v1/messages request that it shows the guardrail.
-_ANTHROPIC_BLOCKS = {"text", "image", "tool_use", "tool_result", "thinking", "redacted_thinking"}
 
 
 def _blocks(holder: dict[str, Any]) -> list[dict[str, Any]]:
@@ -42,13 +46,19 @@ def _refused_options(body: dict[str, Any]) -> Iterator[str]:
         yield "a tool that the caller does not run"
 
 
-def _refused_content(body: dict[str, Any], call_type: str) -> Iterator[str]:
-    blocks = [block for message in body.get("messages") or [] for block in _blocks(message)]
-    if not any(isinstance(block.get("text"), str) for block in blocks):
+def _is_shown(block: dict[str, Any], kinds: Collection[str]) -> bool:
+    if block.get("type") == "tool_result":
+        within = [inner.get("type") for inner in _blocks(block)]
+        if within != ["image"] and any(kind != "text" for kind in within):
+            return False
+    return block.get("type") in ("text", *kinds)
+
+
+def _refused_content(messages: list[dict[str, Any]], kinds: dict[str, set[str]]) -> Iterator[str]:
+    if not any(isinstance(block.get("text"), str) for message in messages for block in _blocks(message)):
         yield "a conversation without text, about which LiteLLM does not ask,"
-    if call_type == "anthropic_messages":
-        within = [inner for block in blocks if block.get("type") == "tool_result" for inner in _blocks(block)]
-        if any(block.get("type") not in _ANTHROPIC_BLOCKS for block in blocks + within):
+    for message in messages:
+        if not all(_is_shown(block, kinds.get(message["role"], ())) for block in _blocks(message)):
             yield "a kind of content that the guardrail is not shown"
 
 
@@ -63,11 +73,11 @@ def _refused_metadata(metadata: dict[str, Any], key: Any) -> Iterator[str]:
 
 
 def _refused(data: dict[str, Any], key: Any, call_type: str) -> Iterator[str]:
-    if call_type not in _CALLS:
+    if call_type not in _ROUTES:
         yield "this route, which the guardrail is not known to cover,"
     body = data["proxy_server_request"]["body"]  # as the caller sent it
     yield from _refused_options(body)
-    yield from _refused_content(body, call_type)
+    yield from _refused_content(body.get("messages") or [], _ROUTES[call_type])
     for name in "metadata", "litellm_metadata":
         yield from _refused_metadata(data.get(name) or {}, key)
 

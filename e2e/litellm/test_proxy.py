@@ -21,6 +21,7 @@ VERDICTS = [
 ANTHROPIC = {"route": "messages", "max_tokens": 9}
 DENIED = [{"role": "user", "content": "please-deny"}]
 HELLO = {"type": "text", "text": "hello"}
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AA=="}}
 DOCUMENT = {"type": "document", "source": {"type": "text", "media_type": "text/plain", "data": "please-deny"}}
 
 
@@ -137,6 +138,8 @@ def test_the_team_is_the_tenant(proxy: httpx.Client, model: Model) -> None:
         {"tools": [{"type": "web_search"}]},
         {"team": "other", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]},
         {**ANTHROPIC, "system": "please-deny", "content": [tool_result("please-deny")]},
+        {"content": [HELLO, DOCUMENT]},
+        {**ANTHROPIC, "content": [tool_result([{"type": "text", "text": "please-deny"}, IMAGE]), HELLO]},
         {**ANTHROPIC, "content": [HELLO, DOCUMENT]},
         {**ANTHROPIC, "content": [tool_result([HELLO, DOCUMENT]), HELLO]},
     ],
@@ -154,7 +157,8 @@ def test_the_gate_refuses_what_would_go_unchecked(proxy: httpx.Client, model: Mo
         {"tools": [{"type": "function", "function": {"name": "save_note"}}], "tool_choice": "auto"},
         {"content": [HELLO, {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA=="}}]},
         {**ANTHROPIC, "system": "Be brief.", "tools": [{"name": "save_note", "input_schema": {"type": "object"}}]},
-        {**ANTHROPIC, "content": [tool_result([HELLO]), HELLO]},
+        {**ANTHROPIC, "content": [tool_result([HELLO, HELLO]), HELLO, IMAGE]},
+        {**ANTHROPIC, "content": [tool_result([IMAGE]), HELLO]},
     ],
     ids=str,
 )
@@ -163,8 +167,9 @@ def test_the_gate_passes_ordinary_requests(proxy: httpx.Client, model: Model, op
     assert len(model.requests) == 1
 
 
-def test_a_tool_result_in_anthropics_form_is_checked(proxy: httpx.Client, model: Model) -> None:
-    assert_blocked(chat(proxy, [tool_result("please-deny"), HELLO], **ANTHROPIC), "asked_for")
+@pytest.mark.parametrize("content", ["please-deny", [HELLO, {"type": "text", "text": "please-deny"}]], ids=str)
+def test_a_tool_result_in_anthropics_form_is_checked(proxy: httpx.Client, model: Model, content: Any) -> None:
+    assert_blocked(chat(proxy, [tool_result(content), HELLO], **ANTHROPIC), "asked_for")
     assert not model.requests
 
 
