@@ -110,7 +110,6 @@ func TestHookFailuresExitTwo(t *testing.T) {
 		for name, c := range map[string]struct{ command, stdin, url string }{
 			"stopped, call":   {bare, event, stopped},
 			"stopped, prompt": {bare, payload(t, vendor, "prompt", "plain"), stopped},
-			"stopped, result": {bare, payload(t, vendor, "result", "plain"), stopped},
 			"no input":        {bare, "", running},
 			"half an event":   {bare, event[:len(event)/2], running},
 			"mistyped flag":   {bare + " --ulr x", event, running},
@@ -120,6 +119,11 @@ func TestHookFailuresExitTwo(t *testing.T) {
 			if code, _, stderr := runShell(t, c.command, c.stdin, installed(t), "ACSD_URL="+c.url); code != 2 || stderr == "" {
 				t.Errorf("%s, %s: exit %d: %s", vendor, name, code, stderr)
 			}
+		}
+		// Claude Code hides a result only for a reply, and not for an exit code.
+		code, stdout, _ := runShell(t, bare, payload(t, vendor, "result", "plain"), installed(t), "ACSD_URL="+stopped)
+		if vendor == "claude-code" && (code != 0 || !strings.Contains(stdout, `"stdout":"[withheld]"`)) || vendor != "claude-code" && code != 2 {
+			t.Errorf("%s, stopped, result: exit %d: %s", vendor, code, stdout)
 		}
 	}
 }

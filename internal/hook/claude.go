@@ -34,6 +34,9 @@ func (claudeCode) canAsk(e event) bool {
 	return e.checkpoint == acsd.PreToolCall && e.PermissionMode != "bypassPermissions"
 }
 
+// blocksOnExit leaves out results. Only a reply can hide one, and some versions ignore the reply at exit code 2.
+func (claudeCode) blocksOnExit(e event) bool { return e.checkpoint != acsd.PostToolCall }
+
 func (claudeCode) block(e event, reason string) reply {
 	answer := reply{Decision: "block", Reason: reason}
 	switch e.checkpoint {

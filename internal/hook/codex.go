@@ -14,6 +14,8 @@ func (codex) events() map[string]acsd.Checkpoint {
 // canAsk is false because Codex takes "ask" for a failed hook, and runs the tool.
 func (codex) canAsk(event) bool { return false }
 
+func (codex) blocksOnExit(event) bool { return true }
+
 func (codex) block(e event, reason string) reply {
 	if e.checkpoint == acsd.PreToolCall {
 		return permission("deny", reason)

@@ -15,6 +15,8 @@ func (gemini) events() map[string]acsd.Checkpoint {
 
 func (gemini) canAsk(event) bool { return false }
 
+func (gemini) blocksOnExit(event) bool { return true }
+
 func (gemini) block(_ event, reason string) reply { return reply{Decision: "deny", Reason: reason} }
 
 func (gemini) replace(e event, before, after value.Value) (reply, bool) {

@@ -36,15 +36,19 @@ func Run(ctx context.Context, vendorName string, options host.Options, stdin io.
 	if err != nil {
 		answer = v.block(e, failureText(e, err))
 	}
+	var unsaid error
 	if !answer.empty() {
-		err = errors.Join(err, answer.write(stdout, e.Name))
+		unsaid = answer.write(stdout, e.Name)
 	}
-	if err != nil {
-		// Codex blocks only if there is a reason here, and Gemini CLI would obey one that was JSON.
-		fmt.Fprintln(stderr, failureText(e, err))
-		return blockingExit
+	if err = errors.Join(err, unsaid); err == nil {
+		return 0
 	}
-	return 0
+	// Codex blocks only if there is a reason here, and Gemini CLI would obey one that was JSON.
+	fmt.Fprintln(stderr, failureText(e, err))
+	if unsaid == nil && !v.blocksOnExit(e) {
+		return 0
+	}
+	return blockingExit
 }
 
 // contain turns a panic, a signal or the deadline into an error, even while work is stuck in a read.

@@ -59,6 +59,9 @@ func (a answer) effect(t *testing.T, vendor, payload string) string {
 	if err != nil && a.stdout != "" {
 		t.Fatalf("stdout is not JSON: %s", a.stdout)
 	}
+	if vendor == "claude-code" && a.code == 2 {
+		said = value.Value{} // as its older versions do
+	}
 	specific := said.Get("hookSpecificOutput")
 	if specific.Defined() && !value.Equal(specific.Get("hookEventName"), e.Get("hook_event_name")) {
 		t.Fatalf("the reply names another event: %s", a.stdout)
@@ -241,6 +244,14 @@ func TestManifestWithoutAPolicyForResults(t *testing.T) {
 	}
 }
 
+// failureCode is 2 but for a result of Claude Code's, which only a reply can hide.
+func failureCode(vendor, payload string) int {
+	if vendor == "claude-code" && strings.Contains(payload, "PostToolUse") {
+		return 0
+	}
+	return 2
+}
+
 func TestNoVerdictBlocksAndHides(t *testing.T) {
 	answering := func(handler http.HandlerFunc, deadline time.Duration) host.Options {
 		running := httptest.NewServer(handler)
@@ -264,7 +275,7 @@ func TestNoVerdictBlocksAndHides(t *testing.T) {
 		for vendor := range vendors {
 			for _, payload := range []string{prompt(vendor, "hunter2"), call(vendor, "Bash", `{"a":"hunter2"}`), result(vendor, "Bash", `{"stdout":"hunter2"}`)} {
 				a := run(t, vendor, options, payload)
-				if a.code != 2 || !strings.HasPrefix(a.stderr, "acsd: ") || strings.Contains(a.effect(t, vendor, payload)+a.stderr, hosttest.Secret) {
+				if a.code != failureCode(vendor, payload) || !strings.HasPrefix(a.stderr, "acsd: ") || strings.Contains(a.effect(t, vendor, payload)+a.stderr, hosttest.Secret) {
 					t.Errorf("%s, %s, %s: got %+v", name, vendor, payload, a)
 				}
 			}
@@ -283,7 +294,7 @@ func TestBrokenInputExitsTwo(t *testing.T) {
 			strings.Replace(good, "tool_input", "input", 1), strings.Replace(good, names[1], "Unheard", 1),
 			strings.Replace(good, names[1], names[0], 1), strings.Replace(good, names[1], names[2], 1),
 		} {
-			if a := run(t, vendor, options, payload); a.code != 2 || a.stderr == "" {
+			if a := run(t, vendor, options, payload); a.code != failureCode(vendor, payload) || a.stderr == "" {
 				t.Errorf("%s %q: got %+v", vendor, payload, a)
 			}
 		}

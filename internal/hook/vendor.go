@@ -19,6 +19,8 @@ type vendor interface {
 	replace(e event, before, after value.Value) (reply, bool)
 	// canAsk reports whether the agent would put the question to its user.
 	canAsk(e event) bool
+	// blocksOnExit reports whether the agent blocks the event on exit code 2, whatever is printed.
+	blocksOnExit(e event) bool
 }
 
 func vendorNamed(name string) vendor {
