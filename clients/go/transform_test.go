@@ -1,9 +1,10 @@
 package acsd
 
 import (
-	"acsd/internal/value"
 	"fmt"
 	"testing"
+
+	"acsd/internal/value"
 )
 
 // FuzzParsePath holds the client to the server's reading of every policy target that the server accepts.

@@ -5,11 +5,12 @@
 package litellm
 
 import (
+	"time"
+
 	"acsd/internal/checkpoints"
 	"acsd/internal/engine"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
-	"time"
 )
 
 // Answer decides a guardrail request: pre_model_call on the way to the model,

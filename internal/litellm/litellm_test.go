@@ -1,11 +1,6 @@
 package litellm
 
 import (
-	"acsd/internal/checkpoints"
-	"acsd/internal/engine"
-	"acsd/internal/store"
-	"acsd/internal/value"
-	"acsd/internal/verdict"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +8,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"acsd/internal/checkpoints"
+	"acsd/internal/engine"
+	"acsd/internal/store"
+	"acsd/internal/value"
+	"acsd/internal/verdict"
 )
 
 // The policy replaces text within the JSON of the whole snapshot, so a word can ask for any change.

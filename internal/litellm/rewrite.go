@@ -1,9 +1,10 @@
 package litellm
 
 import (
+	"slices"
+
 	"acsd/internal/value"
 	"acsd/internal/verdict"
-	"slices"
 )
 
 // rewrite returns LiteLLM's texts with the changes between two snapshots made

@@ -1,12 +1,13 @@
 package litellm
 
 import (
-	"acsd/internal/checkpoints"
-	"acsd/internal/value"
-	"acsd/internal/verdict"
 	"slices"
 	"strings"
 	"time"
+
+	"acsd/internal/checkpoints"
+	"acsd/internal/value"
+	"acsd/internal/verdict"
 )
 
 // maxToolCalls bounds the evaluations and audit records of one request.

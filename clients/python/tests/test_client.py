@@ -2,8 +2,11 @@ import asyncio
 import contextlib
 import os
 import socket
+import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -116,6 +119,23 @@ def test_a_forked_process_does_not_share_a_connection(server: Server, monkeypatc
     monkeypatch.setattr(os, "getpid", lambda: -1)
     assert client.decide(REQUEST)
     assert server.exchanges[0] is not server.exchanges[1]
+
+
+def test_a_forked_process_can_await_a_verdict(server: Server) -> None:
+    program = """
+import asyncio, os, sys, time
+from acsd import Client, Request
+client = Client(sys.argv[1], timeout=30)
+def permits():
+    return asyncio.run(asyncio.wait_for(client.adecide(Request("input", {})), 30)).permits
+assert permits()
+time.sleep(0.05)  # until its thread is idle
+if os.fork() == 0:
+    os._exit(not permits())
+sys.exit(os.wait()[1] != 0)
+"""
+    server.script = [ALLOW, ALLOW]
+    subprocess.run([sys.executable, "-Bc", program, server.url], cwd=Path(__file__).parents[1] / "src", check=True)
 
 
 @pytest.mark.parametrize(

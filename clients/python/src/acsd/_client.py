@@ -1,6 +1,8 @@
 """Asking for verdicts."""
 
 import asyncio
+import functools
+import os
 import ssl
 import time
 from collections.abc import Callable, Sequence
@@ -44,7 +46,8 @@ class Client:
         self._manifest = {"manifest": manifest} if manifest else {}
         self._timeout = timeout
         # The loop's default executor is small, and may be full of the very tools that wait for a verdict.
-        self._threads = ThreadPoolExecutor(64, "acsd")
+        # Each process gets its own, since after a fork an executor waits for ever on threads that are gone.
+        self._threads = functools.cache(lambda _pid: ThreadPoolExecutor(64, "acsd"))
 
     def decide(self, request: Request) -> Result:
         return self._ask(request, None, self._deadline())
@@ -88,7 +91,7 @@ class Client:
         return time.monotonic() + self._timeout
 
     async def _in_thread(self, call: Callable[[float], _T]) -> _T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call, self._deadline())
+        return await asyncio.get_running_loop().run_in_executor(self._threads(os.getpid()), call, self._deadline())
 
     def _ask(self, request: Request, grant: str | None, deadline: float) -> Result:
         path, members = "/v1/checkpoints/" + quote(request.checkpoint, safe=""), _wire(request)
