@@ -34,15 +34,13 @@ _verdict(destinations, kind, allowlist) := verdicts.allow if {
 	entries := {lower(entry) | some entry in allowlist; is_string(entry)}
 	every destination in destinations {
 		is_string(destination)
-		some entry in _admitting(kind, destination)
-		entry in entries
+		count(_admitting(kind, destination) & entries) > 0
 	}
 } else := verdicts.deny("egress_denied", "The destination is malformed or not on the allowlist.")
 
 # Each way to write an entry that admits the destination, so that a long allowlist needs no parsing.
 _admitting("url", text) := {concat("", [before, site, after, end]) |
-	parts := regex.find_all_string_submatch_n(_url, text, 1)
-	[_, written_scheme, host, port] := parts[0]
+	[[_, written_scheme, host, port]] := regex.find_all_string_submatch_n(_url, text, 1)
 	scheme := lower(written_scheme)
 	ports := _port_spellings(port, object.get({"http": ":80", "https": ":443"}, scheme, ""))
 	sites := _covering(lower(host))
