@@ -38,7 +38,7 @@ e2e: build
 	@$(call each,run)
 
 soak: build
-	go test -tags soak -count=1 -v -timeout 20m ./internal/soak
+	go test -tags e2e -count=1 -v -timeout 20m ./e2e/soak
 
 fuzz:
 	@set -e; git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file name; do \

@@ -21,7 +21,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var update = flag.Bool("update", false, "rewrite the output that the scripts expect")
+var update = flag.Bool("update", false, "rewrite the output that the scripts expect, and docs/reference.md")
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"acsd": main, "ask": ask, "mcp-server": serveTools})
@@ -97,25 +97,31 @@ func ask() {
 	client := http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", "acsd.sock")
 	}}}
-	method, body := http.MethodGet, []byte(nil)
+	var body []byte
 	if len(os.Args) > 3 {
-		method = http.MethodPost
-		body, _ = os.ReadFile(os.Args[3]) // the server refuses an empty body
+		body, _ = os.ReadFile(os.Args[3]) // without it, the route refuses the GET
 	}
-	answer, err := until(os.Args[1], func() ([]byte, error) {
-		request, _ := http.NewRequestWithContext(context.Background(), method, "http://localhost"+os.Args[2], bytes.NewReader(body))
-		response, err := client.Do(request)
-		if err != nil {
-			return nil, err
-		}
-		defer response.Body.Close()
-		return io.ReadAll(response.Body)
-	})
+	answer, err := until(os.Args[1], func() ([]byte, error) { return request(&client, "http://localhost"+os.Args[2], body) })
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 	fmt.Printf("%s\n", answer)
+}
+
+// request is a POST if it has a body, and otherwise a GET.
+func request(client *http.Client, url string, body []byte) ([]byte, error) {
+	method := http.MethodGet
+	if body != nil {
+		method = http.MethodPost
+	}
+	r, _ := http.NewRequestWithContext(context.Background(), method, url, bytes.NewReader(body))
+	response, err := client.Do(r)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return io.ReadAll(response.Body)
 }
 
 // serveTools is a stdio MCP server with one tool, whose description tries to add another to a catalog.

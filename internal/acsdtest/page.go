@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -13,19 +14,27 @@ import (
 	"time"
 )
 
-var shellBlock = regexp.MustCompile("(?ms)^```sh\n(.*?)^```$")
+var (
+	codeBlock = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	fileName  = regexp.MustCompile(`^(?:#|//) ([\w/-]+\.\w+)\n`)
+)
 
 // printed starts a comment that gives the output of the command above it. In it, … stands for any text.
 const printed = "# → "
 
-// Commands returns the sh blocks of a Markdown page.
+// Commands returns the sh blocks of a Markdown page. A block that
+// begins with a file's name in a comment is a command to write that file.
 func Commands(t testing.TB, page string) []string {
 	t.Helper()
 	text, err := os.ReadFile(page)
 	Must(t, err)
 	var blocks []string
-	for _, match := range shellBlock.FindAllStringSubmatch(strings.ReplaceAll(string(text), "\r\n", "\n"), -1) {
-		blocks = append(blocks, match[1])
+	for _, match := range codeBlock.FindAllStringSubmatch(strings.ReplaceAll(string(text), "\r\n", "\n"), -1) {
+		if match[1] == "sh" {
+			blocks = append(blocks, match[2])
+		} else if name := fileName.FindStringSubmatch(match[2]); name != nil {
+			blocks = append(blocks, fmt.Sprintf("mkdir -p %s && cat >%s <<'END'\n%sEND\n", path.Dir(name[1]), name[1], match[2]))
+		}
 	}
 	return blocks
 }
