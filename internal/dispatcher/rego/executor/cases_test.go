@@ -48,13 +48,13 @@ func TestOPACases(t *testing.T) {
 
 // refused lists the builtins that some case calls and acsd refuses at load. docs/builtins.md has each reason in full.
 var refused = map[string][]string{
-	"uses the network, or serves only that": {"http.send", "net.lookup_ip_addr", "providers.aws.sign_req"},
-	"reads the environment":                 {"opa.runtime"},
-	"is random":                             {"rand.intn", "uuid.rfc4122", "io.jwt.encode_sign", "io.jwt.encode_sign_raw"},
-	"exists only in OPA's own test runner":  {"test.sleep"},
+	"uses the network":                     {"http.send", "net.lookup_ip_addr"},
+	"reads the environment":                {"opa.runtime"},
+	"is random":                            {"rand.intn", "uuid.rfc4122", "io.jwt.encode_sign", "io.jwt.encode_sign_raw"},
+	"exists only in OPA's own test runner": {"test.sleep"},
 	"cannot be bounded in time": {
-		"graphql.is_valid", "graphql.parse", "graphql.parse_and_verify", "graphql.parse_query", "graphql.parse_schema", "graphql.schema_is_valid",
-		"json.match_schema", "json.verify_schema", "regex.globs_match", "rego.parse_module", "strings.render_template",
+		"graphql.is_valid", "graphql.parse", "graphql.parse_and_verify", "graphql.schema_is_valid",
+		"regex.globs_match", "rego.parse_module", "strings.render_template",
 	},
 }
 
