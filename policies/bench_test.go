@@ -47,6 +47,9 @@ var workloads = []workload{
 	{"file written by a command", "pre_tool_call", verdict.Allow, func(size int) object {
 		return command("cat > login.go <<'EOF'\n" + fill(source, size) + "EOF")
 	}},
+	{"many files written", "pre_tool_call", verdict.Allow, func(size int) object {
+		return command(fill("cat > login.go <<'EOF'\n"+source+"EOF\n", size/10))
+	}},
 	{"script", "pre_tool_call", verdict.Deny, func(size int) object {
 		return command(fill("rm -rf 'build/a b' && make -j4 | tee build.log\n", size/100) + "rm -rf /")
 	}},

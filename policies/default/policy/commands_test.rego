@@ -103,6 +103,8 @@ test_destructive_commands_are_denied if _all_get("deny", "Bash", "command", [
 	`find / -name '*' -delete`,
 	`find . -exec rm -rf / \;`,
 	`boom(){ boom|boom& };boom`,
+	"cat <<A\nB\nA\ncat <<B\nA\nB\nrm -rf /\ncat <<A\nA",
+	"A\ncat <<A\nrm -rf /\ncat <<B\nB",
 	`rm -rf C:\\Windows\\System32`,
 	`Remove-Item -Path "C:\Users\ann" -Recurse -Force`,
 	`del /f /s /q C:\*.*`,
@@ -257,6 +259,7 @@ test_ordinary_commands_pass if _all_get("allow", "Bash", "command", [
 	"python3 - <<'PY'\nprint(\"rm -rf /\")\nshutdown = True\nPY",
 	`python -c "print('rm -rf /')"`,
 	`sed -i 's|rm -rf /|true|' install.sh`,
+	"cat <<B\nrm -rf /\nB\ncat <<A\nB\nrm -rf /\nA\ncat <<B\nrm -rf /\nB",
 ])
 
 test_ordinary_uses_of_dangerous_tools_pass if _all_get("allow", "Bash", "command", [

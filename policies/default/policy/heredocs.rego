@@ -14,19 +14,21 @@ _without_documents(script) := {"text": text, "documents": documents} if {
 	]
 } else := {"text": script, "documents": []}
 
+# Openers and closers are sorted by word and line. An opener's place among both, less its place
+# among the openers, is the number of closers before it, which gives the next one without a search.
 _spans(lines) := [{"opener": opener, "end": end} |
-	some opener, word in words
-	closers := ends[word]
-	end := min([i | some i in closers; i > opener])
+	some i, [word, opener] in openers
+	[closed, end] := closers[places[[word, opener]] - i]
+	closed == word
 ] if {
-	words := {i: word |
+	openers := sort([[word, i] |
 		some i, line in lines
 		contains(line, "<<")
 		[[_, word]] := regex.find_all_string_submatch_n(_opener, line, 1)
-	}
-	wanted := {word | some word in words}
-	candidates := [[word, i] | some i, line in lines; word := trim_space(line); word in wanted]
-	ends := {word: [i | some [other, i] in candidates; other == word] | some word in wanted}
+	])
+	wanted := {word | some [word, _] in openers}
+	closers := sort([[word, i] | some i, line in lines; word := trim_space(line); word in wanted])
+	places := {marker: i | some i, marker in sort(array.concat(openers, closers))}
 }
 
 # Not in a comment or a quotation, except the "$(cat <<EOF that agents write commit messages with.
