@@ -3,6 +3,7 @@ package rego
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,12 +30,14 @@ func NewProgram(sources Sources, options Options) (*Program, error) {
 	sources.Modules = slices.Clone(sources.Modules)
 	library, err := libraryModules(options.Library)
 	problems.Add(err)
+	whole := maps.Clone(library)
 	for i := 0; i < len(sources.Modules); i++ {
 		module, err := sources.Modules[i].Parse()
 		if problems.Add(located(err)) {
 			continue
 		}
 		modules[sources.Modules[i].Name] = module
+		problems.Add(whole.rival(module, sources.Modules[i].Text))
 		sources.Modules = append(sources.Modules, library.take(module, sources.Modules)...)
 	}
 	if len(problems) > 0 {
@@ -107,6 +110,15 @@ func (l library) take(module *ast.Module, have []Module) (taken []Module) {
 		return false
 	})
 	return taken
+}
+
+// rival refuses a changed copy of a library package, whose rules would be added to the library's and could loosen them.
+func (l library) rival(module *ast.Module, text string) error {
+	pkg := strings.TrimPrefix(module.Package.Path.String(), "data.acsd.")
+	if l[pkg] == nil || slices.ContainsFunc(l[pkg], func(m Module) bool { return m.Text == text }) {
+		return nil
+	}
+	return problemAt(module.Package.Location, "package acsd."+pkg+" is built into acsd, and this differs from it; move the copy out of the bundle, or rename the package")
 }
 
 // located turns OPA's errors into problems with a file and a line.
