@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
-	"os"
 	"strings"
 	"time"
 
@@ -59,31 +58,12 @@ func desk(office *Office) func(context.Context, acsd.Result) (string, error) {
 }
 
 func main() {
-	if err := run(context.Background()); err != nil {
+	if err := withACSD(context.Background(), play); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "refund")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	binary, err := findACSD(ctx, dir)
-	if err != nil {
-		return err
-	}
-	office, err := NewOffice(ctx, binary, dir)
-	if err != nil {
-		return err
-	}
-	client, stop, err := office.Serve(ctx, "acsd.sock")
-	if err != nil {
-		return err
-	}
-	defer stop()
-
+func play(ctx context.Context, office *Office, client *acsd.Client) {
 	agent := Agent{Shop: newShop(client), Caller: customer, Approve: desk(office)}
 	for _, call := range script {
 		answer, err := agent.Propose(ctx, call)
@@ -96,5 +76,4 @@ func run(ctx context.Context) error {
 	for _, e := range agent.Shop.Ledger.Entries(Proposed, Decided, Attempted, Settled) {
 		fmt.Println(strings.TrimSpace(fmt.Sprintf("%s %-10s %s %s", e.Call, e.Stage, e.Note, e.Grant)))
 	}
-	return nil
 }

@@ -22,6 +22,30 @@ var policy embed.FS
 // through the acsd command, in a directory of its own.
 type Office struct{ binary, dir string }
 
+// withACSD calls use with an office and a running acsd, and then removes both.
+func withACSD(ctx context.Context, use func(context.Context, *Office, *acsd.Client)) error {
+	dir, err := os.MkdirTemp("", "refund")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	binary, err := findACSD(ctx, dir)
+	if err != nil {
+		return err
+	}
+	office, err := NewOffice(ctx, binary, dir)
+	if err != nil {
+		return err
+	}
+	client, stop, err := office.Serve(ctx, "acsd.sock")
+	if err != nil {
+		return err
+	}
+	defer stop()
+	use(ctx, office, client)
+	return nil
+}
+
 // findACSD returns $ACSD_BIN, or builds acsd in dir.
 func findACSD(ctx context.Context, dir string) (string, error) {
 	if binary := os.Getenv("ACSD_BIN"); binary != "" {

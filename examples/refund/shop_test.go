@@ -26,32 +26,13 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if err := withACSD(context.Background(), m); err != nil {
+	err := withACSD(context.Background(), func(_ context.Context, o *Office, client *acsd.Client) {
+		office, server = o, client
+		m.Run()
+	})
+	if err != nil {
 		log.Fatal(err)
 	}
-}
-
-func withACSD(ctx context.Context, m *testing.M) error {
-	dir, err := os.MkdirTemp("", "refund")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	binary, err := findACSD(ctx, dir)
-	if err != nil {
-		return err
-	}
-	if office, err = NewOffice(ctx, binary, dir); err != nil {
-		return err
-	}
-	client, stop, err := office.Serve(ctx, "first.sock")
-	if err != nil {
-		return err
-	}
-	defer stop()
-	server = client
-	m.Run()
-	return nil
 }
 
 func refundOf(order, amount, currency string) acsd.ToolCall {
