@@ -42,7 +42,7 @@ soak: build
 
 fuzz:
 	@set -e; git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file name; do \
-		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$${name#func }\$$" -fuzztime $(FUZZTIME); done
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$${name#func }\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0; done
 
 bench: build
 	bench/run

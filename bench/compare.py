@@ -46,7 +46,7 @@ class Server:
             response = connection.getresponse()
             if response.status != 200:
                 raise ConnectionError(f"{path} answered {response.status}")
-            return json.load(response) if body else None
+            return json.loads(response.read()) if "json" in response.headers.get_content_type() else None
         finally:
             connection.close()
 
@@ -60,6 +60,14 @@ class Server:
 
     def peak_mib(self) -> int:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) // 1024
+
+    def take_up_edit(self, rego: Path) -> float:
+        """Return the microseconds from saving a file to acsd's serving it."""
+        before, start = self.fetch("GET", "/v1/manifests")["revision"], time.perf_counter()
+        rego.write_text(rego.read_text() + "\n# edited\n")
+        while self.fetch("GET", "/v1/manifests")["revision"] == before and time.perf_counter() - start < 60:
+            time.sleep(0.01)
+        return (time.perf_counter() - start) * 1e6
 
     def under_load(self, lines: Path, seconds: int) -> Sample:
         lines.write_bytes(b"\n".join(self.bodies) + b"\n")
@@ -152,6 +160,7 @@ def compare(workload: Workload, args: argparse.Namespace, core: int, out: Path) 
             for _ in range(args.rounds)
         ]
         peak, opa_peak = acsd.peak_mib(), opa.peak_mib()
+        edit = acsd.take_up_edit(min((root / "policy").glob("*.rego")))
     ratio = statistics.median(other.cpu / mine.cpu for mine, other in rounds)
     mine, other = (Sample(*map(statistics.median, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True))
     times = [
@@ -159,7 +168,7 @@ def compare(workload: Workload, args: argparse.Namespace, core: int, out: Path) 
     ]
     label = f"`{workload.name}`" + " †" * workload.serial
     cells = [label, size(statistics.mean(map(len, ours))), f"**{ratio:.1f}x**", *times, f"{peak} / {opa_peak} MiB"]
-    print("|", " | ".join(cells), "|", flush=True)
+    print("|", " | ".join(cells), "|", duration(edit), "|", flush=True)
     return ratio, peak
 
 
@@ -177,8 +186,8 @@ def main() -> None:
         sys.exit("the benchmark needs two cores")
     os.sched_setaffinity(0, spare[:1])
 
-    print("| Workload | Request | Less CPU | CPU per decision | p50 | p99 | Start-up | Peak memory |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    print("| Workload | Request | Less CPU | CPU per decision | p50 | p99 | Start-up | Peak memory | Edit |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
     core_ratios, missed = [], []
     with tempfile.TemporaryDirectory() as folder:
         for workload in workloads.CORE + workloads.OTHERS:

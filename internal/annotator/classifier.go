@@ -52,8 +52,13 @@ func (c config) classifier() mapping {
 
 func (c config) providerOfAddress() source.Node {
 	for _, clue := range [][2]string{
-		{"/contentsafety/", "aacs"}, {"cognitiveservices", "aacs"}, {"commentanalyzer", "perspective"}, {"comments:analyze", "perspective"},
-		{"lakera", "lakera_guard"}, {"/moderations", "openai_moderation"}, {"/chat/completions", "llama_guard"},
+		{"/contentsafety/", "aacs"},
+		{"cognitiveservices", "aacs"},
+		{"commentanalyzer", "perspective"},
+		{"comments:analyze", "perspective"},
+		{"lakera", "lakera_guard"},
+		{"/moderations", "openai_moderation"},
+		{"/chat/completions", "llama_guard"},
 	} {
 		if strings.Contains(strings.ToLower(c.address("")), clue[0]) {
 			return source.Wrap("", value.String(clue[1]))

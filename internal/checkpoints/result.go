@@ -2,6 +2,7 @@ package checkpoints
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -55,6 +56,8 @@ func reasonCode(reason string, policy dispatcher.Policy) string {
 // AppendJSON appends the ACS result envelope. An escalation always carries its
 // policy input, which the official SDKs need to bind an approval.
 func (r *Result) AppendJSON(dst []byte, withPolicyInput bool) []byte {
+	const usual = 384 // bytes, for a short verdict and the identities
+	dst = slices.Grow(dst, usual+r.Verdict.Replacement.Value.Size()+r.Transformed.Size())
 	dst = r.Verdict.AppendJSON(append(dst, `{"verdict":`...))
 	if r.Transformed.Defined() {
 		dst = value.AppendJSON(append(dst, `,"transformed_policy_target":`...), r.Transformed)

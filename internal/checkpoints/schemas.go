@@ -53,9 +53,7 @@ func (e *evaluation) conforms(s *schema.Schema, reason verdict.Reason, what stri
 	if s == nil {
 		return nil
 	}
-	ctx, cancel := context.WithDeadline(e.ctx, e.Deadline)
-	defer cancel()
-	_, err := e.limits.Slots.Run(ctx, func() (_ value.Value, err error) {
+	_, err := e.limits.Slots.Run(e.ctx, e.Deadline, func(context.Context) (_ value.Value, err error) {
 		if err = s.Check(what, v); errors.Is(err, value.ErrLimit) {
 			err = verdict.ResourceLimitExceeded.Errorf("%w", err)
 		} else if err != nil {

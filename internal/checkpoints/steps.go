@@ -1,7 +1,6 @@
 package checkpoints
 
 import (
-	"context"
 	"errors"
 	"math"
 	"slices"
@@ -72,9 +71,7 @@ func (e *evaluation) identifyInput() (err error) {
 }
 
 func (e *evaluation) callPolicy() (err error) {
-	ctx, cancel := context.WithDeadline(e.ctx, e.Deadline)
-	defer cancel()
-	e.output, err = e.limits.Slots.Evaluate(ctx, e.point.policy, e.result.PolicyInput)
+	e.output, err = e.limits.Slots.Evaluate(e.ctx, e.Deadline, e.point.policy, e.result.PolicyInput)
 	return err
 }
 

@@ -94,7 +94,7 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	handler.Drain()
 	time.Sleep(d.DrainDelay)
 	_ = listener.Close()
-	<-stopped
+	<-stopped //nolint:errcheck // it says only that the listener was closed
 	// Shutdown drops a request that is on its way down an idle connection, so let those arrive first.
 	for start := time.Now(); open.Load() > 0 && time.Since(start) < lastCall; {
 		time.Sleep(5 * time.Millisecond)

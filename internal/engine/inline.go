@@ -47,17 +47,15 @@ func (c *inlineCache) get(ctx context.Context, revision *store.Revision, documen
 	if runtime, ok := c.compiled.Get(key); ok {
 		return runtime, nil
 	}
-	ctx, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
 	var runtime *checkpoints.Runtime
-	_, err = c.slot.Run(ctx, func() (_ value.Value, err error) {
+	_, err = c.slot.Run(ctx, deadline, func(ctx context.Context) (_ value.Value, err error) {
 		runtime, err = c.compile(ctx, revision, key, document)
 		return value.Value{}, err
 	})
 	switch {
 	case err == nil:
 		return runtime, nil
-	case ctx.Err() != nil && !errors.Is(err, dispatcher.ErrBusy):
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled):
 		return nil, verdict.ResourceLimitExceeded.Errorf("the inline manifest did not compile by the deadline")
 	default:
 		return nil, err

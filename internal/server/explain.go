@@ -39,10 +39,8 @@ func (s *Server) explained(x *exchange) {
 		sendRefusal(x.w, d.Err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(x.r.Context(), explainTimeout)
-	defer cancel()
 	var explanation explain.Explanation
-	_, err = s.explaining.Run(ctx, func() (value.Value, error) {
+	_, err = s.explaining.Run(x.r.Context(), time.Now().Add(explainTimeout), func(ctx context.Context) (value.Value, error) {
 		explanation = explain.Decision(ctx, d)
 		return value.Value{}, nil
 	})

@@ -56,7 +56,7 @@ func TestWithEverySlotTakenRequestsAreShed(t *testing.T) {
 	h := serveRoot(t, simple.Write(t, t.TempDir()), settings)
 	stuck := make(chan struct{})
 	ctx, cancel := context.WithCancel(t.Context())
-	_, _ = h.Engine.Slots().Run(ctx, func() (value.Value, error) { cancel(); <-stuck; return value.Value{}, nil })
+	_, _ = h.Engine.Slots().Run(ctx, time.Now().Add(time.Hour), func(context.Context) (value.Value, error) { cancel(); <-stuck; return value.Value{}, nil })
 	acsdtest.Eventually(t, "a request was shed", func() bool { return h.post(input, good).status == 503 })
 	contains(t, h.get("/metrics").body, `acsd_shed_total{cause="evaluations"} 1`, "acsd_evaluations_in_flight 1")
 	close(stuck)

@@ -100,5 +100,5 @@ func write(w http.ResponseWriter, status int, body []byte) {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
 	}
 	w.WriteHeader(status)
-	_, _ = w.Write(body)
+	_, _ = w.Write(body) //nolint:gosec // never HTML
 }

@@ -101,7 +101,7 @@ func (w *watcher) wait(ctx context.Context, l *Live, events *fsnotify.Watcher, n
 			return
 		case <-over:
 			return
-		case <-events.Errors:
+		case <-events.Errors: //nolint:errcheck // events may have been lost, which looking mends
 			return
 		case <-l.hangup:
 			w.reload(ctx, l, nil)

@@ -21,7 +21,7 @@ const (
 )
 
 func estimated(k Kind, size, depth int) shape {
-	return shape(k) | shape(min(depth, depthCeiling))<<depthShift | shape(min(size, sizeCeiling))<<sizeShift
+	return shape(k) | shape(min(depth, depthCeiling))<<depthShift | shape(min(size, sizeCeiling))<<sizeShift //nolint:gosec // never negative
 }
 
 func measured(k Kind, size, depth int) shape { return estimated(k, size, depth) | exact }

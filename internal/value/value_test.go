@@ -17,11 +17,8 @@ import (
 func digest(form string) string { return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(form))) }
 
 func TestCompareIsRegosOrder(t *testing.T) {
-	var ascending []value.Value
-	for _, item := range parse(t, `[null, false, true, -1e300, -1, 0.5, 1, 9007199254740992.0, 9007199254740993, 99999999999999999998,
-		99999999999999999999, "", "A", "a", "aa", "é", [], [0], [0, 0], [1], {}, {"a": 1}, {"a": 1, "b": 0}, {"a": 2}, {"b": 0}]`).Items() {
-		ascending = append(ascending, item)
-	}
+	ascending := parse(t, `[null, false, true, -1e300, -1, 0.5, 1, 9007199254740992.0, 9007199254740993, 99999999999999999998,
+		99999999999999999999, "", "A", "a", "aa", "é", [], [0], [0, 0], [1], {}, {"a": 1}, {"a": 1, "b": 0}, {"a": 2}, {"b": 0}]`).Items()
 	ascending = append(ascending, value.Set(), value.Set(value.Int(1)), value.Set(value.Int(2), value.Int(1)))
 	for i, a := range ascending {
 		for j, b := range ascending {

@@ -138,9 +138,10 @@ func nextToken(text string) (token string, blank bool) {
 		return text, false // for the parser to refuse, since it hides whatever follows
 	case text[0] == '"':
 		for i := 1; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == '"' || text[i] == '\n' {
+			case '"', '\n':
 				return text[:i+1], false
 			}
 		}
