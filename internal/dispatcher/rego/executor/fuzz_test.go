@@ -1,6 +1,7 @@
 package executor_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -140,6 +141,8 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 				seen["as the interpreter without its index and early exit"]++
 			case got.err != nil && o.anyFails(ctx, tr.documents, input):
 				seen["an error of a rule that the interpreter evaluates only in part"]++
+			case got.err != nil && o.anyFails(ctx, o.calls(ctx, query, input), input):
+				seen["an error of a call whose first value is all that the interpreter takes"]++
 			case want.err != nil && got.same(tr.guardsFirst(t).eval(ctx, query, input)):
 				seen["no error, from a body that a test of the input rules out"]++
 			case pastTheAnswer(compiler, want.err) && got.same(o.leniently().eval(ctx, query, input)):
@@ -274,6 +277,20 @@ func (o *oracle) eval(ctx context.Context, query string, input value.Value, opti
 
 func (o *oracle) anyFails(ctx context.Context, queries []string, input value.Value) bool {
 	return slices.ContainsFunc(queries, func(query string) bool { return o.eval(ctx, query, input, exhaustively...).err != nil })
+}
+
+// calls returns each call to a function that succeeded in a query, as a query of its own.
+func (o *oracle) calls(ctx context.Context, query string, input value.Value) (queries []string) {
+	events := topdown.NewBufferTracer()
+	o.eval(ctx, query, input, rego.EvalQueryTracer(events))
+	for _, event := range *events {
+		if rule, ok := event.Node.(*ast.Rule); ok && event.Op == topdown.ExitOp && len(rule.Head.Args) > 0 {
+			call := append(ast.Call{ast.NewTerm(rule.Ref())}, rule.Head.Args.Copy()...)
+			plugged, _ := ast.TransformVars(call, func(v ast.Var) (ast.Value, error) { return cmp.Or(event.Locals.Get(v), ast.Value(v)), nil })
+			queries = append(queries, fmt.Sprint(plugged))
+		}
+	}
+	return slices.DeleteFunc(queries, func(call string) bool { _, err := o.prepare(ctx, call); return err != nil })
 }
 
 func parse(t testing.TB, text string) value.Value {
