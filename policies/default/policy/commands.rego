@@ -84,7 +84,7 @@ _listed["work"] := [
 	concat("", [_git, ` (?:(?:checkout|restore)… (?:\./?|:/|\*))`]),
 	concat("", [_git, ` (?:checkout|switch|worktree remove)… (?:-f|--force|--discard-changes)`]),
 	concat("", [_git, ` (?:filter-branch|filter-repo|reflog expire|gc… --prune=(?:now|all)|update-ref -d)`]),
-	concat("", [_git, ` (?:branch… -D… (?:main|master)|rm… -[a-z]*f[a-z]*… (?:\./?|\*))|hg (?:purge|strip)`]),
+	concat("", [_git, ` (?:branch… -D(?:… (?:main|master)|$)|rm… -[a-z]*f[a-z]*… (?:\./?|\*))|hg (?:purge|strip)`]),
 ]
 
 _listed["records"] := [
@@ -114,7 +114,7 @@ _listed["infrastructure"] := [
 
 _listed["release"] := [
 	concat("", [`(?:p?npm|yarn(?: npm)?|bun|lerna|cargo|poetry|uv|flit|hatch)`, _options, ` (?:(?:un)?publish|yank)`]),
-	`twine upload|gem (?:push|yank)|(?:dotnet )?nuget (?:push|delete)|mvnw?… deploy`,
+	`twine upload|gem (?:push|yank)|(?:dotnet )?nuget (?:push|delete)|mvnw?… deploy|gradlew?… publish`,
 ]
 
 _listed["host"] := [

@@ -48,7 +48,7 @@ _prose_label := concat("", [
 _setter := `(?:define\( ?["']\w*(?:PASSWORD|SECRET|API_KEY|AUTH_KEY)["'], ?|ConvertTo-SecureString )`
 
 # Many things are keys, so this takes only a variable of the environment or a header, with a long value.
-_key_variable := `(?:\b[A-Z][A-Z_]*_(?:KEY|PAT)=["']?|\bX-(?:[A-Za-z]+-)+Key: |client-key-data: )`
+_key_variable := `(?:\b[A-Z][A-Z_]*_(?:KEY|PAT)(?:=|: )["']?|\bX-(?:[A-Za-z]+-)+Key: |client-key-data: )`
 
 # In a .env file a value runs to the end of its line, whatever would end it in code.
 _punctuated_value := `\w[^\s"'\x60\\=]*[&,;()][^\s"'\x60\\=]*[^\s"'\x60\\=,;)\]]`

@@ -66,6 +66,7 @@ test_labelled_credentials if _masks_what_is_marked([
 	`machine example.com login ann password ‹hunter2›`,
 	`docker login -u ann -p ‹hunter2› && redis-cli -a ‹hunter2› ping`,
 	`STRIPE_KEY=‹9f8e7d6c5b4a39289f8e7d6c› RABBITMQ_DEFAULT_PASS=‹hunter2› DB_PW=‹hunter2›`,
+	`DD_APP_KEY: ‹9f8e7d6c5b4a39289f8e7d6c›`,
 	`X-Auth-Key: ‹9f8e7d6c5b4a39289f8e7d6c›`,
 	`Authorization: ApiKey ‹9f8e7d6c5b4a3928›`,
 	`password = b"‹hunter2›"; secret = []byte("‹9f8e7d6c5b4a3928›")`,
