@@ -9,6 +9,7 @@ import (
 	"acsd/internal/dispatcher"
 	"acsd/internal/grant"
 	"acsd/internal/manifest"
+	"acsd/internal/schema"
 	"acsd/internal/source"
 	"acsd/internal/value"
 )
@@ -25,7 +26,7 @@ type Toolchain struct {
 func Compile(ctx context.Context, m *manifest.Manifest, with Toolchain) (*Runtime, error) {
 	r := &Runtime{Version: m.Version, points: map[string]*point{}, tools: map[string]tool{}}
 	c := compiler{
-		Toolchain: with, manifest: m, runtime: r,
+		Toolchain: with, manifest: m, runtime: r, schemas: schema.NewCompiler(with.Files, with.Inline),
 		usedPolicies: map[string]bool{}, usedAnnotators: map[string]bool{}, reads: map[fieldRead]string{},
 	}
 	for name, entry := range m.Tools {
@@ -56,6 +57,7 @@ type compiler struct {
 	Toolchain
 	manifest                     *manifest.Manifest
 	runtime                      *Runtime
+	schemas                      *schema.Compiler
 	usedPolicies, usedAnnotators map[string]bool
 	hasSchemas                   bool
 	reads                        map[fieldRead]string // what is wrong with each, if anything

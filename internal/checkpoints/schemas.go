@@ -70,7 +70,7 @@ func (c *compiler) schema(in source.Node, member string) *schema.Schema {
 		return nil
 	}
 	c.hasSchemas = true
-	compiled, err := schema.Compile(in.Member(member), c.Files, c.Inline)
+	compiled, err := c.schemas.Compile(in.Member(member))
 	c.problems.Add(err)
 	return compiled
 }

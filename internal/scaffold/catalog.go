@@ -88,7 +88,7 @@ func argumentsSchema(tool *mcp.Tool) (value.Value, error) {
 	if document.Kind() != value.ObjectKind {
 		return document, errors.New("the server gives none")
 	}
-	_, err = schema.Compile(source.Wrap("", document), nil, true)
+	_, err = schema.NewCompiler(nil, true).Compile(source.Wrap("", document))
 	return document, err
 }
 

@@ -10,14 +10,10 @@ import (
 	"acsd/internal/value"
 )
 
-// MaxChecks bounds how many times one check may apply a subschema to a value.
-// The validator cannot be interrupted, and a recursive schema can branch without end.
-const MaxChecks = 200_000
-
 // Check returns nil if v is valid. Otherwise its error is [value.ErrLimit], or
 // names the fields and constraints that fail, calling v what. It quotes no value.
 func (s *Schema) Check(what string, v value.Value) error {
-	w := walk{left: MaxChecks}
+	w := walk{left: MaxChecks * perCheck}
 	instance := w.instance(v, []*node{s.root})
 	if w.left < 0 {
 		return fmt.Errorf("checking %s against its schema is %w of %d checks", what, value.ErrLimit, MaxChecks)
@@ -29,7 +25,7 @@ func (s *Schema) Check(what string, v value.Value) error {
 	return err
 }
 
-// walk converts a value for the validator while counting the work ahead of it.
+// walk converts a value for the validator while counting the steps ahead of it.
 type walk struct{ left int }
 
 // instance leaves out whatever no schema will look at, such as a long transcript.
@@ -39,11 +35,14 @@ func (w *walk) instance(v value.Value, applied []*node) any {
 		s := applied[i]
 		inPlace := appendSet(parts(s), s.If, s.Not)
 		applied = append(applied, inPlace...)
-		w.left -= 1 + len(inPlace)
+		w.left -= cost(s, v) + len(inPlace)*perCheck
 		if s.PropertyNames != nil {
 			w.keys(v, s.PropertyNames)
 		}
-		whole = whole || s.Const != nil || s.Enum != nil || s.UniqueItems || s.DynamicRef != nil || s.RecursiveRef != nil
+		if len(s.Extensions) > 0 || s.DynamicRef != nil || s.RecursiveRef != nil {
+			whole = true
+			w.count(v)
+		}
 	}
 	if len(applied) == 0 || w.left < 0 {
 		return nil
@@ -57,18 +56,13 @@ func (w *walk) instance(v value.Value, applied []*node) any {
 	default:
 		return plain(v)
 	}
-	if whole {
-		if w.count(v); w.left >= 0 {
-			return plain(v)
-		}
+	if whole && w.left >= 0 {
+		return plain(v)
 	}
 	return instance
 }
 
 func (w *walk) object(v value.Value, applied []*node) any {
-	if w.left -= v.Len() * len(applied); w.left < 0 {
-		return nil
-	}
 	object := make(map[string]any, v.Len())
 	var children []*node
 	for _, m := range v.Members() {
@@ -102,14 +96,16 @@ func (w *walk) keys(v value.Value, names *node) {
 	}
 }
 
+// count counts the work of reading all of v.
 func (w *walk) count(v value.Value) {
-	if w.left--; w.left < 0 {
+	if w.left -= perCheck + len(v.Str()); w.left < 0 {
 		return
 	}
 	for _, item := range v.Items() {
 		w.count(item)
 	}
 	for _, m := range v.Members() {
+		w.left -= len(m.Key.Str())
 		w.count(m.Value)
 	}
 }

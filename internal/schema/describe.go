@@ -15,7 +15,10 @@ import (
 	"acsd/internal/value"
 )
 
-const mostDescribed = 5
+const (
+	mostDescribed = 5
+	mostSteps     = 10 // of the way to a field
+)
 
 // fieldName is what a key must look like to be named in a message. Any other may be data, such as an address.
 var fieldName = regexp.MustCompile(`^[a-z][a-zA-Z_-]{0,31}[0-9]?$`)
@@ -35,7 +38,7 @@ func faults(found []string, what string, v value.Value, failure *jsonschema.Vali
 	place := func() string { return locate(what, v, failure.InstanceLocation) }
 	each := func(names []string, fault string) []string {
 		for _, name := range names {
-			found = append(found, place()+"."+name+fault)
+			found = append(found, fmt.Sprintf("%s.%.100s%s", place(), name, fault))
 		}
 		return found
 	}
@@ -48,7 +51,7 @@ func faults(found []string, what string, v value.Value, failure *jsonschema.Vali
 	case *kind.Required:
 		return each(k.Missing, " is required")
 	case *kind.DependentRequired:
-		return each(k.Missing, " is required with "+k.Prop)
+		return each(k.Missing, fmt.Sprintf(" is required with %.100s", k.Prop))
 	case *kind.AdditionalProperties:
 		for i, name := range k.Properties {
 			k.Properties[i] = shown(name)
@@ -60,6 +63,9 @@ func faults(found []string, what string, v value.Value, failure *jsonschema.Vali
 }
 
 func locate(place string, v value.Value, location []string) string {
+	if len(location) > mostSteps {
+		return locate(place, v, location[:mostSteps]) + "…"
+	}
 	for _, step := range location {
 		if i, err := strconv.Atoi(step); err == nil && v.Kind() == value.ArrayKind {
 			place, v = place+"["+step+"]", v.Lookup(value.Int(int64(i)))
@@ -86,10 +92,8 @@ func constraint(failed jsonschema.ErrorKind) string {
 		return "fails not"
 	case *kind.Type:
 		return "must be of type " + strings.Join(k.Want, " or ") + ", not " + k.Got
-	case *kind.Enum:
-		want = k.Want
-	case *kind.Const:
-		want = k.Want
+	case *choice:
+		return k.fault
 	case *kind.Format:
 		want = k.Want
 	case *kind.Pattern:

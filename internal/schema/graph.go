@@ -60,13 +60,20 @@ func appendSet(into []*node, schemas ...*node) []*node {
 }
 
 // withParts returns s and everything that describes the same value, each once.
-func withParts(s *node) []*node {
-	all, seen := []*node{s}, map[*node]bool{s: true}
+func withParts(s *node) []*node { return reach(s, parts) }
+
+// subschemas returns every schema that s applies directly.
+func subschemas(s *node) []*node {
+	return appendSet(append(parts(s), below(s, s)...), s.If, s.Not, s.Contains, s.PropertyNames)
+}
+
+func reach(from *node, next func(*node) []*node) []*node {
+	all, seen := []*node{from}, map[*node]bool{from: true}
 	for i := 0; i < len(all); i++ {
-		for _, part := range parts(all[i]) {
-			if !seen[part] {
-				seen[part] = true
-				all = append(all, part)
+		for _, s := range next(all[i]) {
+			if !seen[s] {
+				seen[s] = true
+				all = append(all, s)
 			}
 		}
 	}
@@ -76,21 +83,13 @@ func withParts(s *node) []*node {
 // closeObjects forbids unlisted members wherever a schema lists properties and
 // does not say otherwise. A value is closed as a whole, so allOf and $ref may
 // each list some of its members. Conditions (if, not, contains) stay as written.
-// It reports whether it met a reference that is resolved only while validating.
-func closeObjects(root *node) (dynamic bool) {
-	queue, seen := []*node{root}, map[*node]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		s := queue[0]
-		if seen[s] {
-			continue
-		}
-		seen[s] = true
+func closeObjects(root *node) {
+	reach(root, func(s *node) (inside []*node) {
 		all, lists, says := withParts(s), false, false
 		for _, part := range all {
 			lists = lists || part.Properties != nil
 			says = says || part.AdditionalProperties != nil || part.UnevaluatedProperties != nil
-			dynamic = dynamic || part.DynamicRef != nil || part.RecursiveRef != nil
-			queue = append(queue, below(part, s)...)
+			inside = append(inside, below(part, s)...)
 		}
 		switch {
 		case !lists || says:
@@ -99,8 +98,8 @@ func closeObjects(root *node) (dynamic bool) {
 		default:
 			closeComposed(s)
 		}
-	}
-	return dynamic
+		return inside
+	})
 }
 
 // below returns the schemas of the values inside one that part describes. Where

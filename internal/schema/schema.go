@@ -23,45 +23,82 @@ type Schema struct{ root *jsonschema.Schema }
 // rootURL is where the policy root lies for $ref. No other URL is ever loaded.
 const rootURL = "acsd:///"
 
+// What the schemas of one inline manifest may hold between them. Compiling is quadratic, and cannot be interrupted.
+const (
+	inlineSubschemas   = 4000
+	inlineInstructions = 50_000
+	inlinePatternBytes = 512 // in each
+)
+
+// Compiler compiles the schemas of one manifest.
+type Compiler struct {
+	loader
+	subschemas, instructions int // so far
+}
+
+// NewCompiler returns a Compiler. The schemas of an inline manifest are untrusted, and can name no file.
+func NewCompiler(files *source.Tree, inline bool) *Compiler {
+	return &Compiler{loader: loader{files: files, inline: inline}}
+}
+
 // Compile reads the schema that node holds, or names as a file in the root.
-// The schema of an inline manifest is untrusted, and can name no file.
-func Compile(node source.Node, files *source.Tree, inline bool) (*Schema, error) {
-	l := loader{files: files, inline: inline}
+func (c *Compiler) Compile(node source.Node) (*Schema, error) {
 	doc, name := node, node.File()+".schema"
 	if node.Kind() == value.StringKind {
 		var err error
 		name = node.Path()
-		if doc, err = l.read(name); err != nil {
+		if doc, err = c.read(name); err != nil {
 			return nil, node.Errorf("%v", err)
 		}
 	}
 	if doc.Kind() != value.ObjectKind && doc.Kind() != value.BoolKind {
 		return nil, node.Errorf("must be a JSON Schema, or the name of a file that holds one")
 	}
+	if c.subschemas += possibleSchemas(doc.Value); c.inline && c.subschemas > inlineSubschemas {
+		return nil, node.Errorf("the schemas of an inline manifest may hold %d objects and booleans in all", inlineSubschemas)
+	}
 	if err := checkKeywords(doc); err != nil {
 		return nil, err
 	}
-	c := jsonschema.NewCompiler()
-	c.DefaultDraft(jsonschema.Draft2020)
-	c.AssertFormat()
-	c.UseLoader(&l)
-	if inline {
-		budget := &patternBudget{instructionsLeft: 20_000}
-		defer func() { budget.compiled = true }()
-		c.UseRegexpEngine(budget.compile)
-	}
-	location := rootURL + (&url.URL{Path: name}).EscapedPath()
-	if err := c.AddResource(location, plain(doc.Value)); err != nil {
-		return nil, node.Errorf("%v", err)
-	}
-	root, err := c.Compile(location)
+	root, err := c.compile(rootURL+(&url.URL{Path: name}).EscapedPath(), doc.Value)
 	if err != nil {
 		return nil, node.Errorf("%s", strings.ReplaceAll(strings.Join(strings.Fields(err.Error()), " "), rootURL, ""))
 	}
-	if dynamic := closeObjects(root); dynamic && inline {
-		return nil, node.Errorf("an inline manifest cannot use $dynamicRef, whose cost cannot be foreseen")
+	for _, s := range reach(root, subschemas) {
+		if c.inline && (s.DynamicRef != nil || s.RecursiveRef != nil) {
+			return nil, node.Errorf("an inline manifest cannot use $dynamicRef, whose cost cannot be foreseen")
+		}
+		replaceEquality(s)
 	}
+	closeObjects(root)
 	return &Schema{root}, nil
+}
+
+func (c *Compiler) compile(location string, doc value.Value) (*jsonschema.Schema, error) {
+	compiler, patterns := jsonschema.NewCompiler(), &patterns{c}
+	defer func() { patterns.compiler = nil }()
+	compiler.DefaultDraft(jsonschema.Draft2020)
+	compiler.AssertFormat()
+	compiler.UseLoader(&c.loader)
+	compiler.UseRegexpEngine(patterns.compile)
+	if err := compiler.AddResource(location, plain(doc)); err != nil {
+		return nil, err
+	}
+	return compiler.Compile(location)
+}
+
+// possibleSchemas counts what a $ref could point to, wherever it is.
+func possibleSchemas(v value.Value) (n int) {
+	if v.Kind() == value.ObjectKind || v.Kind() == value.BoolKind {
+		n++
+	}
+	for _, item := range v.Items() {
+		n += possibleSchemas(item)
+	}
+	for _, m := range v.Members() {
+		n += possibleSchemas(m.Value)
+	}
+	return n
 }
 
 type loader struct {
@@ -119,27 +156,34 @@ func checkKeywords(doc source.Node) error {
 	return problems.Err()
 }
 
-// patternBudget compiles the patterns of an untrusted schema until together they are larger than an honest one's.
-type patternBudget struct {
-	instructionsLeft int
-	compiled         bool // from then on it serves format: regex, where no request may affect the next
+// patterns compiles those of one schema. From then on it has no compiler, and
+// only parses strings for format: regex, where no request may affect the next.
+type patterns struct{ compiler *Compiler }
+
+type sizedRegexp struct {
+	*regexp.Regexp
+	instructions int
 }
 
-func (b *patternBudget) compile(expr string) (jsonschema.Regexp, error) {
-	const longest = 512
-	if len(expr) > longest || b.instructionsLeft < 0 {
-		return nil, fmt.Errorf("the patterns are too large for an inline manifest; each may have %d bytes", longest)
+func (p *patterns) compile(expr string) (jsonschema.Regexp, error) {
+	c := p.compiler
+	if c != nil && c.inline && (len(expr) > inlinePatternBytes || c.instructions > inlineInstructions) {
+		return nil, fmt.Errorf("the patterns are too large for an inline manifest; each may have %d bytes", inlinePatternBytes)
 	}
 	parsed, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil || b.compiled {
+	if err != nil || c == nil {
 		return nil, err
 	}
 	program, err := syntax.Compile(parsed.Simplify())
 	if err != nil {
 		return nil, err
 	}
-	if b.instructionsLeft -= len(program.Inst); b.instructionsLeft < 0 {
+	for _, instruction := range program.Inst {
+		c.instructions += 1 + len(instruction.Rune)/32 // each may get its own copy of a class such as \pL
+	}
+	if c.inline && c.instructions > inlineInstructions {
 		return nil, errors.New("the patterns are too large for an inline manifest")
 	}
-	return regexp.Compile(expr)
+	compiled, err := regexp.Compile(expr)
+	return sizedRegexp{compiled, len(program.Inst)}, err
 }

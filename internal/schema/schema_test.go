@@ -3,6 +3,7 @@ package schema_test
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -18,7 +19,7 @@ func compile(text string, inline bool) (*schema.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return schema.Compile(node, files, inline)
+	return schema.NewCompiler(files, inline).Compile(node)
 }
 
 func check(t testing.TB, text, instance string) error {
@@ -46,6 +47,10 @@ func TestCheck(t *testing.T) {
 		{`maximum: 9007199254740992`, `9007199254740992`, `9007199254740993`, "args fails maximum: 9007199254740992"},
 		{`enum: [USD, {a: [1]}]`, `{"a":[1]}`, `{"a":[2]}`, `args fails enum: ["USD",{"a":[1]}]`},
 		{`uniqueItems: true`, `[{"a":1},{"a":2}]`, `[{"a":1},{"a":1}]`, "args fails uniqueItems"},
+		{`uniqueItems: true`, `[[1,[2]],[[1],2],["a","b"],["ab"],1,"1",-1,true,"true",null,{},[]]`, `[[1],[1.0]]`, "args fails uniqueItems"},
+		{`const: {a: 10000000000000000, b: null}`, `{"b":null,"a":1e16}`, `{"a":1e16}`, `args fails const: {"a":10000000000000000,"b":null}`},
+		{`not: {enum: [rm]}`, `"ls"`, `"rm"`, "args fails not"},
+		{`format: regex`, `"a+"`, `"("`, `args fails format: "regex"`},
 		{`contains: {const: [1]}`, `[2,[1]]`, `[2,[2]]`, "args fails contains"},
 		{`{patternProperties: {"^x": {pattern: "^a"}}}`, `{"x1":"a","y":1}`, `{"x1":"secret"}`, "args.x1 fails pattern: ^a"},
 		{`format: email`, `"a@example.com"`, `"secret"`, `args fails format: "email"`},
@@ -85,10 +90,60 @@ func TestBadSchemasDoNotLoad(t *testing.T) {
 		{`$ref: "https://example.com/s.json"`, "only a file inside the policy root", false},
 		{`pattern: "(?=a)"`, "regex", false},
 		{`$ref: types/money.yaml`, "inline manifest cannot name a file", true},
-		{`pattern: "` + strings.Repeat("a{1000}", 30) + `"`, "too large", true},
+		{`pattern: "` + strings.Repeat("a{1000}", 60) + `"`, "too large", true},
+		{`allOf: [` + strings.Repeat(`{pattern: '^\pL{900}$'},`, 3) + `]`, "too large", true},
+		{`{$ref: "#/x", x: {allOf: [` + strings.Repeat("{},", 5000) + `]}}`, "may hold 4000", true},
+		{`not: {$dynamicRef: "#"}`, "cannot use $dynamicRef", true},
 	} {
 		if _, err := compile(c.schema, c.inline); !strings.Contains(fmt.Sprint(err), c.message) {
 			t.Errorf("%.40s: %v, want %s", c.schema, err, c.message)
+		}
+	}
+}
+
+func list(n int, item func(i int) string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func copies(n int, item string) string { return list(n, func(int) string { return item }) }
+
+func TestEveryKeywordCountsAsWork(t *testing.T) {
+	names, long := list(2000, func(i int) string { return fmt.Sprint("k", i) }), `"`+strings.Repeat("a", 1<<20)+`"`
+	for name, c := range map[string]struct{ schema, small, large string }{
+		"required":          {`items: {required: ` + names + `}`, `[1]`, copies(2000, "{}")},
+		"dependentRequired": {`items: {dependentRequired: {a: ` + names + `}}`, `[{}]`, copies(2000, `{"a":1}`)},
+		"pattern":           {`pattern: "[ab]{1000}|c"`, `"c"`, long},
+		"patternProperties": {`patternProperties: {"[ab]{1000}c": {}}`, `{"c":1}`, `{` + long + `:1}`},
+		"maxLength":         {`allOf: ` + copies(900, "{maxLength: 9}"), `"a"`, long},
+		"format":            {`format: regex`, `"a"`, long},
+		"uniqueItems":       {`allOf: ` + copies(900, "{uniqueItems: true}"), `[1]`, list(2000, strconv.Itoa)},
+	} {
+		if small, large := check(t, c.schema, c.small), check(t, c.schema, c.large); small != nil || !errors.Is(large, value.ErrLimit) {
+			t.Errorf("%s: %v, and %.200v", name, small, large)
+		}
+	}
+}
+
+// Compared pair by pair, each of these would take minutes.
+func TestLargeEnumsAndItemsThatDifferOnlyInSignAreChecked(t *testing.T) {
+	signs := list(1<<13, func(i int) string { return list(13, func(bit int) string { return strconv.Itoa(i>>bit&1*2 - 1) }) })
+	enum := `items: {enum: ` + list(20_000, strconv.Itoa) + `}`
+	if err := errors.Join(check(t, `uniqueItems: true`, signs), check(t, enum, copies(20_000, "19999"))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnInlineManifestsSchemasShareOneBudget(t *testing.T) {
+	node, err := source.Decode("", "", []byte(`allOf: `+copies(3000, "{}")))
+	for inline, refused := range map[bool]bool{true: true, false: false} {
+		compiler := schema.NewCompiler(nil, inline)
+		_, first := compiler.Compile(node)
+		if _, second := compiler.Compile(node); err != nil || first != nil || (second != nil) != refused {
+			t.Errorf("inline %t: %v, %v, %v", inline, err, first, second)
 		}
 	}
 }
