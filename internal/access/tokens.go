@@ -92,7 +92,9 @@ func Mint(path string, caller Caller, expires time.Time) (token string, err erro
 	}
 	// The new content goes to a file whose name is also the lock, so two mints cannot lose a token.
 	next, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s.new exists; remove it unless another acsd token is running", path)
+	} else if err != nil {
 		return "", err
 	}
 	defer func() {
@@ -112,7 +114,7 @@ func Mint(path string, caller Caller, expires time.Time) (token string, err erro
 		return "", err
 	}
 	if info, statErr := os.Stat(path); statErr == nil {
-		err = next.Chmod(info.Mode().Perm())
+		err = errors.Join(keepOwner(next, info), next.Chmod(info.Mode().Perm()))
 	}
 	_, writeErr := next.Write(data)
 	if err = errors.Join(err, writeErr, next.Sync(), next.Close()); err != nil {
