@@ -79,13 +79,37 @@ func (x *exchange) readBody() ([]byte, error) {
 	}
 	body, err := x.read(limit)
 	if err == nil {
-		marks := bytes.Count(body, []byte(",")) + bytes.Count(body, []byte(":")) + bytes.Count(body, []byte("["))
-		err = x.reserved.grow(len(body) + marks*bytesPerMark)
+		err = x.reserve(len(body) + marks(body)*bytesPerMark)
 	}
+	return body, err
+}
+
+func (x *exchange) reserve(n int) error {
+	err := x.reserved.grow(n)
 	if errors.Is(err, errNoRoom) {
 		x.Telemetry.Shed(telemetry.ShedBytes)
 	}
-	return body, err
+	return err
+}
+
+// marks returns no fewer than the commas, colons and opening brackets that structure body.
+// Only when there seem to be many is it worth leaving out those in strings, such as a CSV file's.
+func marks(body []byte) int {
+	n := bytes.Count(body, []byte(",")) + bytes.Count(body, []byte(":")) + bytes.Count(body, []byte("["))
+	if n*bytesPerMark <= 16*smallRequest {
+		return n
+	}
+	for i, quoted := 0, false; i < len(body); i++ {
+		switch c := body[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted && (c == ',' || c == ':' || c == '['):
+			n--
+		}
+	}
+	return n
 }
 
 func (x *exchange) read(limit int) (body []byte, err error) {
@@ -99,7 +123,7 @@ func (x *exchange) read(limit int) (body []byte, err error) {
 			if x.r.ContentLength < 0 {
 				size = min(size, max(4*len(body), 4<<10))
 			}
-			if err := x.reserved.grow(size - len(body)); err != nil {
+			if err := x.reserve(size - len(body)); err != nil {
 				return nil, err
 			}
 			body = append(make([]byte, 0, size), body...)

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 
 	"acsd/internal/access"
+	"acsd/internal/checkpoints"
 	"acsd/internal/engine"
 	"acsd/internal/value"
 	"acsd/internal/verdict"
@@ -20,6 +22,8 @@ const (
 	maxBatch = 256
 	// batchAtOnce keeps one batch from filling the queue that every caller shares.
 	batchAtOnce = 32
+	// copiesOfResult is the memory that an item holds until the whole batch is sent: as values, and in a growing response.
+	copiesOfResult = 4
 )
 
 // batch answers parallel tool calls from one revision. A failure stays within its item.
@@ -30,6 +34,7 @@ func batch(x *exchange, body []byte) ([]byte, error) {
 	}
 	requests, decisions := make([]engine.Request, len(items)), make([]engine.Decision, len(items))
 	var group errgroup.Group
+	var reserving sync.Mutex
 	group.SetLimit(batchAtOnce)
 	for i, item := range items {
 		request := &requests[i]
@@ -44,6 +49,12 @@ func batch(x *exchange, body []byte) ([]byte, error) {
 		group.Go(func() error {
 			request.Received = time.Now() // each item has the whole timeout, so a slow one cannot fail the rest
 			decisions[i] = x.evaluate(request, access.Decide)
+			size := len(x.appendResult(nil, &decisions[i].Result))
+			reserving.Lock()
+			defer reserving.Unlock()
+			if err := x.reserve(copiesOfResult * size); err != nil {
+				decisions[i].Result = checkpoints.Fail(err, verdict.ResourceLimitExceeded)
+			}
 			return nil
 		})
 	}

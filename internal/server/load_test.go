@@ -137,3 +137,24 @@ func TestShadowIsShedBeforeLiveTraffic(t *testing.T) {
 	}
 	contains(t, h.get("/metrics").body, "acsd_shadow_dropped_total 5")
 }
+
+func TestPunctuationInStringsReservesNoMemory(t *testing.T) {
+	h := serve(t, simple, func(c *Config) { c.MaxInflightBytes = 16 << 20 })
+	rows := strings.Repeat("1,", 400_000)
+	h.post(input, `{"snapshot":{"x":"\"`+rows+`"}}`).want(t, 200, "allow")
+	h.post(input, `{"snapshot":{"y":"\\","x":[`+rows+`1]}}`).want(t, 413, "deny resource_limit_exceeded")
+}
+
+func TestTheResultsOfABatchCountAsMemoryInFlight(t *testing.T) {
+	wordy := strings.Replace(acsdtest.DenyIf("false"), `"allow"`, `"allow", "message": "`+strings.Repeat("m", 100_000)+`"`, 1)
+	h := serve(t, acsdtest.Files{"manifest.yaml": simple["manifest.yaml"], "policy/p.rego": wordy}, func(c *Config) { c.MaxInflightBytes = 4 << 20 })
+	item := `{"intervention_point":"input","snapshot":{"x":1}}`
+	outcomes := map[string]int{}
+	for _, r := range h.post("/v1/batch", `{"requests":[`+strings.Repeat(item+",", 19)+item+`]}`).Results {
+		outcomes[r.outcome()]++
+	}
+	if outcomes["allow"] != 7 || outcomes["deny resource_limit_exceeded"] != 13 {
+		t.Errorf("got %v", outcomes)
+	}
+	contains(t, h.get("/metrics").body, "acsd_inflight_bytes 0")
+}
