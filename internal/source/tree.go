@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Limits on a policy root, set above what real ones hold.
@@ -141,11 +142,15 @@ func (t *Tree) walk(name string, depth int) error {
 		return err
 	case !info.IsDir() && depth > 0 && !isPolicyFile(path.Base(name)):
 		return nil
+	case !info.IsDir() && !utf8.ValidString(name): // no listing would include it
+		return t.problem(strings.ToValidUTF8(name, "?"), errors.New("has a name that is not UTF-8; rename it"))
 	case !info.IsDir():
 		_, err = t.read(name)
 		return err
 	case depth > maxDirDepth:
 		return t.problem(name, errors.New("is nested too deeply; do symbolic links form a loop?"))
+	case len(t.dirs) > MaxFiles:
+		return t.problem(name, fmt.Errorf("takes the root over its limit of %d directories", MaxFiles))
 	}
 	entries, err := fs.ReadDir(t.origin, name)
 	if err != nil {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -110,12 +111,13 @@ func (l *Live) take(next *Revision, rootErr error) {
 	previous := l.Revision()
 	if rootErr != nil {
 		next = previous.amended(func(m *Manifest) { m.Err = rootErr })
+		next.unreadableSince = cmp.Or(previous.unreadableSince, time.Now())
 	} else {
 		next = next.amended(func(*Manifest) {})
-		// Requests that name no manifest must not pass quietly to the one that is left.
-		if gone := previous.Manifests[DefaultName]; gone != nil && len(next.Manifests) == 1 && next.Manifests[DefaultName] == nil {
+		// Requests that name no manifest must not pass quietly to the one that is left, or to the next that is added.
+		if gone := previous.Manifests[DefaultName]; gone != nil && len(next.Manifests) <= 1 && next.Manifests[DefaultName] == nil {
 			next.Manifests[DefaultName] = &Manifest{Name: DefaultName, File: gone.File, Err: source.Problem{
-				File: gone.File, Message: "the default manifest is gone; restore it, or restart to make the other one the default",
+				File: gone.File, Message: "the default manifest is gone; restore it, or restart to go on without it",
 			}}
 		}
 	}
@@ -152,17 +154,23 @@ func (m *Manifest) succeed(previous *Manifest) {
 // back for the next. A timer does this so that deciding never reads the clock.
 func (l *Live) expire(r *Revision) {
 	soonest := time.Duration(math.MaxInt64)
-	l.publish(r.amended(func(m *Manifest) {
-		if m.Status() != StatusStale {
-			return
-		}
-		if left := time.Duration(l.config.Grace) - time.Since(m.brokenSince); left > 0 {
+	over := func(since time.Time) bool {
+		left := time.Duration(l.config.Grace) - time.Since(since)
+		if left > 0 {
 			soonest = min(soonest, left)
-			return
 		}
-		m.Runtime = nil
-		l.config.Log.Error("the grace period is over; the manifest denies until it is mended", zap.String("manifest", m.Name))
-	}))
+		return left <= 0
+	}
+	r = r.amended(func(m *Manifest) {
+		if m.Status() == StatusStale && over(m.brokenSince) {
+			m.Runtime = nil
+			l.config.Log.Error("the grace period is over; the manifest denies until it is mended", zap.String("manifest", m.Name))
+		}
+	})
+	if !r.unreadableSince.IsZero() && over(r.unreadableSince) {
+		r.dropFiles()
+	}
+	l.publish(r)
 	if l.timer != nil {
 		l.timer.Stop()
 	}
@@ -179,7 +187,7 @@ func (l *Live) suspend(why error) {
 	defer l.mu.Unlock()
 	l.config.Log.Error("every manifest now denies", zap.Error(why))
 	next := l.Revision().amended(func(m *Manifest) { m.Runtime, m.Err = nil, why })
-	next.ID, next.files = "", source.NewTree("", nil)
+	next.dropFiles()
 	l.publish(next)
 }
 

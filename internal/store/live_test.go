@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"os"
@@ -12,14 +13,19 @@ import (
 	"time"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"acsd/internal/acsdtest"
+	"acsd/internal/engine"
+	"acsd/internal/source"
 	"acsd/internal/store"
+	"acsd/internal/value"
+	"acsd/internal/verdict"
 )
 
 func follow(t *testing.T, config store.LiveConfig) *store.Live {
 	t.Helper()
-	config.Log, config.Options.Rego = zap.NewNop(), acsdtest.Settings().StoreOptions().Rego
+	config.Log, config.Options.Rego = cmp.Or(config.Log, zap.NewNop()), acsdtest.Settings().StoreOptions().Rego
 	live, err := store.Open(t.Context(), config)
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -145,8 +151,41 @@ func TestARootThatVanishesDeniesAndRecovers(t *testing.T) {
 	t.Parallel()
 	root := blocking("old").Write(t, filepath.Join(t.TempDir(), "root"))
 	live := follow(t, store.LiveConfig{Root: root})
+	doc, err := source.Decode("", "", []byte(acsdtest.Manifest("input")))
+	must(t, err)
+	inlineAllows := func() bool {
+		request := engine.Request{Checkpoint: "input", Manifest: doc.Value, Snapshot: value.Object(value.Field("x", value.String("a")))}
+		return decider.Decide(t.Context(), live.Revision(), &request).Verdict.Decision == verdict.Allow
+	}
+	acsdtest.Eventually(t, "an inline manifest could use the bundle", inlineAllows)
 	must(t, os.RemoveAll(root))
 	until(t, live, "", "a", "manifest_invalid")
+	acsdtest.Eventually(t, "an inline manifest lost the bundle", func() bool { return !inlineAllows() })
 	blocking("old").Write(t, root)
 	until(t, live, "", "a", "")
+	acsdtest.Eventually(t, "an inline manifest had the bundle again", inlineAllows)
+}
+
+func TestADeletedDefaultIsBrokenAndNothingTakesItsPlace(t *testing.T) {
+	t.Parallel()
+	root := blocking("old").Write(t, t.TempDir())
+	live := follow(t, store.LiveConfig{Root: root})
+	must(t, os.Remove(root+"/manifest.yaml"))
+	until(t, live, "", "a", "manifest_invalid")
+	blocking("other").Write(t, root+"/lax")
+	until(t, live, "lax", "old", "")
+	if got := reason(t, live.Revision(), "", "old"); got != "manifest_invalid" || live.Revision().Err() == nil {
+		t.Errorf("a request that names no manifest got %q", got)
+	}
+}
+
+func TestARootThatNeverSettlesSaysSo(t *testing.T) {
+	t.Parallel()
+	root := blocking("old").Write(t, t.TempDir())
+	core, logged := observer.New(zap.WarnLevel)
+	follow(t, store.LiveConfig{Root: root, Log: zap.New(core)})
+	acsdtest.Eventually(t, "there was a warning", func() bool {
+		acsdtest.Files{"audit.json": time.Now().String()}.Write(t, root)
+		return logged.FilterMessageSnippet("keeps changing").Len() > 0
+	})
 }

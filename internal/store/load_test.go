@@ -147,3 +147,29 @@ func TestAnUnreadableFileFailsTheRoot(t *testing.T) {
 		}
 	}
 }
+
+func TestAPolicyFileWhoseNameIsNotUTF8IsNotSkipped(t *testing.T) {
+	for name, loads := range map[string]bool{"r\xe8gles.rego": false, "r\xe8gles.txt": true, "règles.rego": true} {
+		dir := blocking("rm").Write(t, t.TempDir())
+		if err := os.WriteFile(filepath.Join(dir, "policy", name), []byte("package q"), 0o600); err != nil {
+			t.Skip("this file system allows no such name")
+		}
+		if _, err := load(t, dir); loads != (err == nil) || !loads && !strings.Contains(err.Error(), "r?gles.rego: has a name that is not UTF-8") {
+			t.Errorf("%q: %v", name, err)
+		}
+	}
+}
+
+func TestLinksThatMultiplyDirectoriesAreBounded(t *testing.T) {
+	dir := blocking("rm").Write(t, t.TempDir())
+	for level := range 25 {
+		here := filepath.Join(dir, fmt.Sprint("d", level))
+		must(t, os.Mkdir(here, 0o700))
+		for _, link := range []string{"a", "b"}[:min(2, 2*level)] {
+			must(t, os.Symlink(fmt.Sprint("../d", level-1), filepath.Join(here, link)))
+		}
+	}
+	if _, err := load(t, dir); !strings.Contains(fmt.Sprint(err), "20000 directories") {
+		t.Errorf("got %v", err)
+	}
+}

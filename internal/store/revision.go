@@ -24,6 +24,8 @@ type Revision struct {
 	files     *source.Tree
 	options   Options
 	inputs    inputs
+
+	unreadableSince time.Time // when the root as a whole stopped loading
 }
 
 // Manifest is one named manifest of a [Revision].
@@ -87,6 +89,11 @@ func (r *Revision) Named(name string) *Manifest {
 		}
 	}
 	return r.Manifests[DefaultName]
+}
+
+// dropFiles leaves inline manifests no bundle to name, and none that they compiled before.
+func (r *Revision) dropFiles() {
+	r.ID, r.files, r.unreadableSince = "", source.NewTree("", nil), time.Time{}
 }
 
 // amended returns a copy of r in which change has been applied to a copy of each manifest.

@@ -17,6 +17,8 @@ const (
 	// settleTime is how long content must stay the same before it loads. A half-written file can parse and allow.
 	settleTime = 400 * time.Millisecond
 	lookEvery  = 50 * time.Millisecond
+	// restlessAfter is when a root that has not settled is worth a warning.
+	restlessAfter = 3 * time.Second
 	// pollEvery covers file systems that send no events, such as NFS.
 	pollEvery = 3 * time.Second
 	// retryEvery is for a manifest that may have broken only because a URL did not answer.
@@ -138,6 +140,11 @@ func (w *watcher) places() (dirs, names map[string]bool) {
 // settle waits until the content has stopped changing and returns its digest, or nil if a reload was demanded meanwhile.
 func (w *watcher) settle(ctx context.Context, l *Live) *string {
 	content, since := w.look(), time.Now()
+	log := w.config.Log
+	warning := time.AfterFunc(restlessAfter, func() {
+		log.Warn("the policy root keeps changing, so no edit loads; keep logs and other busy files out of it, or send SIGHUP")
+	})
+	defer warning.Stop()
 	for time.Since(since) < settleTime {
 		select {
 		case <-ctx.Done():
