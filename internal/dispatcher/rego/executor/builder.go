@@ -65,21 +65,32 @@ func (b *builder) finish(m *machine, kind value.Kind) value.Value {
 	return m.collect(kind, items)
 }
 
-// collect makes a collection that owns values. An object's are its keys and values in turn.
-func (m *machine) collect(kind value.Kind, values []value.Value) value.Value {
-	m.allocate(len(values))
-	switch kind {
-	case value.ArrayKind:
-		return bounded(value.Array(values...))
-	case value.SetKind:
-		return bounded(value.SortedSet(m.distinct(values)))
-	default:
-		members := make([]value.Member, len(values)/2)
-		for i := range members {
-			members[i] = value.Member{Key: values[2*i], Value: values[2*i+1]}
-		}
-		return m.object(members)
+// collect makes an array or a set that owns items.
+func (m *machine) collect(kind value.Kind, items []value.Value) value.Value {
+	if m.allocate(len(items)); kind == value.SetKind {
+		return bounded(value.SortedSet(m.distinct(items)))
 	}
+	return bounded(value.Array(items...))
+}
+
+// literal makes a collection that is written out. An object's values are its keys and values in turn.
+func (m *machine) literal(kind value.Kind, values []value.Value, at position) value.Value {
+	if kind != value.ObjectKind {
+		return m.collect(kind, values)
+	}
+	m.allocate(len(values))
+	members := make([]value.Member, len(values)/2)
+	for i := range members {
+		members[i] = value.Member{Key: values[2*i], Value: values[2*i+1]}
+	}
+	object := m.object(members)
+	for i := 0; object.Len() < len(members) && i < len(values); i += 2 {
+		// OPA keeps either value, by how the object is used.
+		if !m.equal(m.lookup(object, values[i]), values[i+1]) {
+			at.fail("two keys of an object literal turn out to be equal")
+		}
+	}
+	return object
 }
 
 // distinct sorts items and keeps the first of those that are equal, as 1 and 1.0 are.

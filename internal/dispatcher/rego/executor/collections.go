@@ -145,7 +145,7 @@ func (c *compiler) seal(made *collection) fact {
 
 // listOf returns the literal that has these entries.
 func (c *compiler) listOf(kind value.Kind, entries []fact) fact {
-	start := c.mark()
+	start, at := c.mark(), c.at
 	if !slices.ContainsFunc(entries, func(f fact) bool { return !f.known() }) {
 		// Giving each entry a register would make a table of constants cost every machine its size.
 		values := make([]value.Value, len(entries))
@@ -153,7 +153,7 @@ func (c *compiler) listOf(kind value.Kind, entries []fact) fact {
 			values[i] = f.constant
 		}
 		var made value.Value
-		if c.folder.try(func() { made = c.folder.collect(kind, values) }) == nil {
+		if c.folder.try(func() { made = c.folder.literal(kind, values, at) }) == nil {
 			return known(made)
 		}
 	}
@@ -161,7 +161,7 @@ func (c *compiler) listOf(kind value.Kind, entries []fact) fact {
 	if layout, fixed := layoutOf(entries, registers); kind == value.ObjectKind && fixed {
 		c.emit(func(m *machine) bool { return m.bind(result, m.fill(layout)) })
 	} else {
-		c.emit(func(m *machine) bool { return m.bind(result, m.collect(kind, m.values(registers))) })
+		c.emit(func(m *machine) bool { return m.bind(result, m.literal(kind, m.values(registers), at)) })
 	}
 	sealed, _ := c.fold(start, result)
 	return sealed
@@ -175,7 +175,8 @@ func layoutOf(entries []fact, registers []register) (layout []value.Member, fixe
 		}
 		layout = append(layout, value.Member{Key: entries[i].constant, Value: value.Int(int64(registers[i+1]))})
 	}
-	return value.Object(layout...).Members(), true
+	layout = value.Object(layout...).Members()
+	return layout, len(layout) == len(entries)/2
 }
 
 func (m *machine) fill(layout []value.Member) value.Value {

@@ -48,6 +48,18 @@ func TestAgreesWithInterpreter(t *testing.T) {
 	}
 }
 
+func TestEqualKeysInALiteralMustAgree(t *testing.T) {
+	program, err := executor.Compile(t.Context(), ast.NewCompiler(), ast.MustParseBody(`{input[0]: input[1], input[2]: input[3]}`), value.Object(), executor.Options{MemoryBudget: budget})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for input, want := range map[string]string{`["a",1,"b",2]`: `{"a":1,"b":2}`, `["a",1,"a",1]`: `{"a":1}`, `["a",1,"a",2]`: "turn out to be equal"} {
+		if got := run(t.Context(), program, parse(t, input)); !strings.Contains(fmt.Sprint(got.result, got.err), want) {
+			t.Errorf("%s: %v", input, got)
+		}
+	}
+}
+
 type tally map[string]int
 
 // outcome is what a query came to.
@@ -139,6 +151,8 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 				seen[got.kind()]++
 			case got.same(o.eval(ctx, query, input, exhaustively...)):
 				seen["as the interpreter without its index and early exit"]++
+			case strings.HasSuffix(fmt.Sprint(got.err), "two keys of an object literal turn out to be equal"):
+				seen["an object literal of which the interpreter keeps either value"]++
 			case got.err != nil && o.anyFails(ctx, tr.documents, input):
 				seen["an error of a rule that the interpreter evaluates only in part"]++
 			case got.err != nil && o.anyFails(ctx, o.calls(ctx, query, input), input):
