@@ -18,6 +18,8 @@ paths:
       summary: Decide one step of an agent
       parameters:
         - $ref: "#/components/parameters/checkpoint"
+        - $ref: "#/components/parameters/manifestQuery"
+        - $ref: "#/components/parameters/manifestHeader"
         - $ref: "#/components/parameters/policyInput"
         - $ref: "#/components/parameters/traceparent"
       requestBody:
@@ -44,6 +46,8 @@ paths:
       description: A deny stays a deny. An escalate with a valid grant becomes an allow. A grant that does not hold denies.
       parameters:
         - $ref: "#/components/parameters/checkpoint"
+        - $ref: "#/components/parameters/manifestQuery"
+        - $ref: "#/components/parameters/manifestHeader"
         - $ref: "#/components/parameters/policyInput"
         - $ref: "#/components/parameters/traceparent"
       requestBody:
@@ -69,6 +73,8 @@ paths:
       description: Needs the operate scope. The verdict is for reading, so it is neither counted nor audited.
       parameters:
         - $ref: "#/components/parameters/checkpoint"
+        - $ref: "#/components/parameters/manifestQuery"
+        - $ref: "#/components/parameters/manifestHeader"
       requestBody:
         required: true
         content:
@@ -96,6 +102,8 @@ paths:
       operationId: decideBatch
       summary: Decide parallel steps from one revision
       parameters:
+        - $ref: "#/components/parameters/manifestQuery"
+        - $ref: "#/components/parameters/manifestHeader"
         - $ref: "#/components/parameters/policyInput"
         - $ref: "#/components/parameters/traceparent"
       requestBody:
@@ -307,7 +315,7 @@ components:
     traceparent:
       {name: traceparent, in: header, description: W3C trace context. Its trace id goes into the audit record., schema: {type: string}}
     manifestQuery:
-      {name: manifest, in: query, description: The name of a loaded manifest., schema: {type: string}}
+      {name: manifest, in: query, description: "The name of a loaded manifest, if the body names none.", schema: {type: string}}
     manifestHeader:
       {name: ACS-Manifest, in: header, description: "The same, for a client that cannot add a query.", schema: {type: string}}
   responses:

@@ -57,9 +57,6 @@ func translated(translate func(value.Value, engine.Ask) ([]byte, error)) answer 
 			return nil, malformed(err)
 		}
 		response, err := translate(document, func(request engine.Request) engine.Decision {
-			if name := manifestName(x.r); name != "" && !request.Manifest.Present() {
-				request.Manifest = value.String(name)
-			}
 			return x.settle(&request, x.evaluate(&request, access.Decide))
 		})
 		if err != nil {
@@ -69,6 +66,10 @@ func translated(translate func(value.Value, engine.Ask) ([]byte, error)) answer 
 	}
 }
 
+// manifestName returns the manifest that is named outside the body, which serves requests that name none.
 func manifestName(r *http.Request) string {
+	if r.URL.RawQuery == "" {
+		return r.Header.Get("Acs-Manifest")
+	}
 	return cmp.Or(r.URL.Query().Get("manifest"), r.Header.Get("Acs-Manifest"))
 }

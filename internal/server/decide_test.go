@@ -232,3 +232,16 @@ func TestPolicyInputComesOnlyWhenWanted(t *testing.T) {
 		}
 	}
 }
+
+func TestAManifestNamedOutsideTheBodyIsNotIgnored(t *testing.T) {
+	h := serve(t, acsdtest.Files{
+		"manifest.yaml": simple["manifest.yaml"], "policy/p.rego": simple["policy/p.rego"],
+		"strict/manifest.yaml": simple["manifest.yaml"], "strict/policy/p.rego": acsdtest.DenyIf("x"),
+	})
+	h.post(input, good).want(t, 200, "allow")
+	h.post(input+"?manifest=strict", good).want(t, 200, "deny matched")
+	h.post(input, good, "ACS-Manifest", "strict").want(t, 200, "deny matched")
+	h.post(input+"?manifest=absent", good).want(t, 200, "deny manifest_invalid")
+	h.post(input+"?manifest=default", `{"manifest":"strict","snapshot":{"x":1}}`).want(t, 200, "deny matched")
+	contains(t, h.post("/v1/batch?manifest=strict", `{"requests":[{"intervention_point":"input","snapshot":{"x":1}}]}`).body, "matched")
+}

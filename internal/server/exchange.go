@@ -143,6 +143,9 @@ func (x *exchange) evaluate(r *engine.Request, scope access.Scope) engine.Decisi
 	if r.Received.IsZero() {
 		r.Received = x.received
 	}
+	if name := manifestName(x.r); name != "" && !r.Manifest.Present() {
+		r.Manifest = value.String(name)
+	}
 	if err := x.authorise(r, scope); err != nil {
 		return x.refused(err)
 	}
