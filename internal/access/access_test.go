@@ -113,7 +113,7 @@ tokens:
 	if err != nil || !admits(gate, "secret") || admits(gate, "") {
 		t.Errorf("error %v", err)
 	}
-	for from, to := range map[string]string{"decide": "decied", "manifests": "manifest", "version: 1": "version: 2", "2bb8": "", "2999-": "soon"} {
+	for from, to := range map[string]string{"decide": "decied", "manifests": "manifest", "version: 1": "version: 2", "2bb8": "", "2999-": "soon", "2999-01-01T00:00:00Z": ""} {
 		if _, err := parseTokens("t", []byte(strings.Replace(file, from, to, 1))); err == nil {
 			t.Errorf("%q loads", to)
 		}

@@ -75,7 +75,7 @@ func parseHolder(entry source.Node) (*holder, error) {
 		problems.Add(manifest.Required(value.StringKind))
 		h.Manifests = append(h.Manifests, manifest.Str())
 	}
-	if expires := entry.Member("expires"); expires.Present() {
+	if expires := entry.Member("expires"); expires.Defined() {
 		var err error
 		if h.expires, err = time.Parse(time.RFC3339, expires.Str()); err != nil {
 			problems.Add(expires.Errorf("must be a time such as 2030-01-31T00:00:00Z"))

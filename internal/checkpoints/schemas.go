@@ -66,7 +66,7 @@ func (e *evaluation) conforms(s *schema.Schema, reason verdict.Reason, what stri
 
 func (c *compiler) schema(in source.Node, member string) *schema.Schema {
 	c.problems.Add(in.Open(member))
-	if !in.Get(member).Present() {
+	if !in.Get(member).Defined() { // left empty, it is a mistake that would let anything through
 		return nil
 	}
 	c.hasSchemas = true

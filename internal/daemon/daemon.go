@@ -18,6 +18,7 @@ import (
 	"acsd/internal/access"
 	"acsd/internal/engine"
 	"acsd/internal/server"
+	"acsd/internal/source"
 	"acsd/internal/store"
 	"acsd/internal/telemetry"
 )
@@ -43,6 +44,9 @@ type Settings struct {
 func (s *Settings) Validate() error {
 	if s.MaxInflightBytes < 0 || s.MaxConnections <= 0 || s.DrainDelay < 0 {
 		return errors.New("--max-inflight-bytes, --max-connections and --drain-delay must not be negative, nor --max-connections zero")
+	}
+	if source.IsURL(s.Shadow) {
+		return errors.New("--shadow takes a policy root on disk, not a URL")
 	}
 	return s.Engine.Validate()
 }

@@ -103,3 +103,11 @@ func TestNodeChecks(t *testing.T) {
 		t.Errorf("the path is %s", got)
 	}
 }
+
+func TestATabInTheIndentIsNamed(t *testing.T) {
+	for text, named := range map[string]bool{"a:\n  b: 1\n\tc: 2": true, "a:\n  b: [": false} {
+		if _, err := decode("m.yaml", text); err == nil || strings.Contains(err.Error(), "line 3 is indented with") != named {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}

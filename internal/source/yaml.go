@@ -20,6 +20,7 @@ const maxMerged = 1_000_000
 
 var (
 	yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	oddIndent     = regexp.MustCompile(`(?m)^ *[\t\x{a0}]`)
 	leadingZero   = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
 )
 
@@ -40,6 +41,9 @@ func (d *document) yaml(data []byte) (value.Value, error) {
 		problem := Problem{File: d.display, Line: 1, Message: yamlErrorLine.ReplaceAllString(err.Error(), "invalid YAML: ")}
 		if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 			problem.Line, _ = strconv.Atoi(match[1])
+		}
+		if at := oddIndent.FindIndex(data); at != nil {
+			problem.Message += fmt.Sprintf("; line %d is indented with something other than spaces", 1+bytes.Count(data[:at[0]], []byte("\n")))
 		}
 		return value.Value{}, problem
 	}

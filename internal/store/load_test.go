@@ -122,6 +122,7 @@ func TestWhatWouldLetADenyRuleVanishDoesNotLoad(t *testing.T) {
 		`data.blocked has another value`:                                                    with(clean, "policy/data.yaml", "blocked: []"),
 		`policy/q.rego:2: `:                                                                 with(clean, "policy/q.rego", "package q\nallow if {"),
 		`is also the manifest "default"`:                                                    with(clean, "manifest.yml", clean["manifest.yaml"]),
+		`snapshot_schema: must be a JSON Schema`:                                            with(clean, "manifest.yaml", strings.Replace(clean["manifest.yaml"], "id: p", "id: p, snapshot_schema: ", 1)),
 		`there is no manifest.yaml`:                                                         {"README.md": "nothing"},
 		`unexpected EOF`:                                                                    with(clean, "manifest.yaml", strings.Replace(clean["manifest.yaml"], "./policy", "b.tgz", 1), "b.tgz", archive(t, clean)[:100]),
 	} {

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -116,10 +117,15 @@ func (w *watcher) wait(ctx context.Context, l *Live, events *fsnotify.Watcher, n
 	}
 }
 
-// places returns the directories and base names of what was read, and of the root, where a link may be swapped.
+// places returns the directories and base names of what was read, and of the root and the links above it, which may be swapped.
 func (w *watcher) places() (dirs, names map[string]bool) {
 	dirs, names = map[string]bool{}, map[string]bool{}
 	paths := []string{filepath.Clean(w.config.Root)}
+	for parent := filepath.Dir(paths[0]); parent != filepath.Dir(parent); parent = filepath.Dir(parent) {
+		if _, err := os.Readlink(parent); err == nil { // as git-sync keeps one above the root
+			paths = append(paths, parent)
+		}
+	}
 	if files := w.last.files; !source.IsArchive(w.config.Root) {
 		for _, dir := range files.Dirs() {
 			dirs[files.Display(dir)] = true
