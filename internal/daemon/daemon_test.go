@@ -207,3 +207,12 @@ func TestBudgetsFitASmallContainer(t *testing.T) {
 		}
 	}
 }
+
+func TestTheShadowRootMustBeOnDisk(t *testing.T) {
+	for root, valid := range map[string]bool{"candidate": true, "https://localhost/root.tar.gz": false} {
+		settings := Settings{Shadow: root, MaxConnections: 1, Engine: acsdtest.Settings()}
+		if err := settings.Validate(); (err == nil) != valid {
+			t.Errorf("%s: %v", root, err)
+		}
+	}
+}

@@ -155,3 +155,15 @@ func FuzzManifest(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyTheFirstUndefinedNamesGetASuggestion(t *testing.T) {
+	var points strings.Builder
+	for i := range 100 {
+		fmt.Fprintf(&points, "c%d: {policy: {id: egres}},", i)
+	}
+	doc, _ := source.Decode("", "", []byte("{policies: {egress: {}}, intervention_points: {"+points.String()+"}}"))
+	_, err := manifest.Inline(doc.Value)
+	if text := fmt.Sprint(err); strings.Count(text, "is not defined") != 100 || strings.Count(text, `did you mean "egress"`) != 20 {
+		t.Errorf("got %.500s", text)
+	}
+}

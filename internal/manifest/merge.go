@@ -20,6 +20,7 @@ type merger struct {
 	top        source.Node
 	incomplete bool
 	problems   source.Problems
+	suggested  int
 
 	singles                     definitions // the version and the approval section
 	metadata                    value.Value

@@ -10,7 +10,11 @@ import (
 	"acsd/internal/verdict"
 )
 
-const maxAnnotationsPerPoint = 16
+const (
+	maxAnnotationsPerPoint = 16
+	// mostSuggested bounds the problems that get a suggestion, each of which costs a look at every name.
+	mostSuggested = 20
+)
 
 func (m *merger) validate() (*Manifest, error) {
 	if m.incomplete {
@@ -64,7 +68,7 @@ func (m *merger) point(draft *draftPoint, manifest *Manifest) Point {
 	if id := point.Binding.Member("id"); point.Binding.Kind() != value.ObjectKind {
 		m.problems.Add(point.Binding.Errorf("must bind a policy, as in policy: {id: NAME}"))
 	} else if !m.problems.Add(id.Required(value.StringKind)) {
-		m.problems.Add(defined(id, id.Str(), "policies", m.policies))
+		m.problems.Add(m.defined(id, id.Str(), "policies", m.policies))
 	}
 	if len(draft.annotations) > maxAnnotationsPerPoint {
 		m.problems.Add(member("annotations").Errorf("is over the limit of %d annotators", maxAnnotationsPerPoint))
@@ -78,7 +82,7 @@ func (m *merger) point(draft *draftPoint, manifest *Manifest) Point {
 }
 
 func (m *merger) annotation(name string, binding source.Node) Annotation {
-	m.problems.Add(defined(binding, name, "annotators", m.annotators))
+	m.problems.Add(m.defined(binding, name, "annotators", m.annotators))
 	if other := binding.Member("annotator"); other.Defined() && other.Str() != name {
 		m.problems.Add(other.Errorf("the key of an annotation names its annotator; rename the key"))
 	}
@@ -106,11 +110,15 @@ func (m *merger) path(node source.Node, roots ...value.Root) value.Path {
 	return path
 }
 
-func defined(at source.Node, name, group string, among definitions) error {
+func (m *merger) defined(at source.Node, name, group string, among definitions) error {
 	if _, ok := among[name]; ok {
 		return nil
 	}
-	return at.Errorf("%q is not defined under %s%s", name, group, source.Suggest(name, slices.Sorted(maps.Keys(among))))
+	suggestion := ""
+	if m.suggested++; m.suggested <= mostSuggested {
+		suggestion = source.Suggest(name, slices.Sorted(maps.Keys(among)))
+	}
+	return at.Errorf("%q is not defined under %s%s", name, group, suggestion)
 }
 
 func (m *merger) checkApproval(approval source.Node) {
@@ -132,6 +140,6 @@ func (m *merger) checkApproval(approval source.Node) {
 	}
 	chosen := approval.Member("default_resolver")
 	if !m.problems.Add(chosen.Optional(value.StringKind)) && chosen.Present() && len(resolvers) > 0 {
-		m.problems.Add(defined(chosen, chosen.Str(), "resolvers", resolvers))
+		m.problems.Add(m.defined(chosen, chosen.Str(), "resolvers", resolvers))
 	}
 }

@@ -25,7 +25,7 @@ const rootURL = "acsd:///"
 
 // What the schemas of one inline manifest may hold between them. Compiling is quadratic, and cannot be interrupted.
 const (
-	inlineSubschemas   = 4000
+	inlineValues       = 10_000
 	inlineInstructions = 50_000
 	inlinePatternBytes = 512 // in each
 )
@@ -33,7 +33,7 @@ const (
 // Compiler compiles the schemas of one manifest.
 type Compiler struct {
 	loader
-	subschemas, instructions int // so far
+	values, instructions int // so far
 }
 
 // NewCompiler returns a Compiler. The schemas of an inline manifest are untrusted, and can name no file.
@@ -54,8 +54,8 @@ func (c *Compiler) Compile(node source.Node) (*Schema, error) {
 	if doc.Kind() != value.ObjectKind && doc.Kind() != value.BoolKind {
 		return nil, node.Errorf("must be a JSON Schema, or the name of a file that holds one")
 	}
-	if c.subschemas += possibleSchemas(doc.Value); c.inline && c.subschemas > inlineSubschemas {
-		return nil, node.Errorf("the schemas of an inline manifest may hold %d objects and booleans in all", inlineSubschemas)
+	if c.values += size(doc.Value, 0); c.inline && c.values > inlineValues {
+		return nil, node.Errorf("the schemas of an inline manifest may hold %d values in all", inlineValues)
 	}
 	if err := checkKeywords(doc); err != nil {
 		return nil, err
@@ -87,16 +87,14 @@ func (c *Compiler) compile(location string, doc value.Value) (*jsonschema.Schema
 	return compiler.Compile(location)
 }
 
-// possibleSchemas counts what a $ref could point to, wherever it is.
-func possibleSchemas(v value.Value) (n int) {
-	if v.Kind() == value.ObjectKind || v.Kind() == value.BoolKind {
-		n++
-	}
+// size counts the values in v. One below long keys counts for more, since the compiler spells out the path to each.
+func size(v value.Value, pathBytes int) int {
+	n := 1 + pathBytes/256
 	for _, item := range v.Items() {
-		n += possibleSchemas(item)
+		n += size(item, pathBytes)
 	}
 	for _, m := range v.Members() {
-		n += possibleSchemas(m.Value)
+		n += size(m.Value, pathBytes+len(m.Key.Str()))
 	}
 	return n
 }

@@ -92,7 +92,8 @@ func TestBadSchemasDoNotLoad(t *testing.T) {
 		{`$ref: types/money.yaml`, "inline manifest cannot name a file", true},
 		{`pattern: "` + strings.Repeat("a{1000}", 60) + `"`, "too large", true},
 		{`allOf: [` + strings.Repeat(`{pattern: '^\pL{900}$'},`, 3) + `]`, "too large", true},
-		{`{$ref: "#/x", x: {allOf: [` + strings.Repeat("{},", 5000) + `]}}`, "may hold 4000", true},
+		{`{$ref: "#/x", x: {allOf: [` + strings.Repeat("1,", 10_000) + `]}}`, "may hold 10000", true},
+		{`properties: {` + strings.Repeat("k", 1000) + `: {allOf: ` + copies(3000, "{}") + `}}`, "may hold 10000", true},
 		{`not: {$dynamicRef: "#"}`, "cannot use $dynamicRef", true},
 	} {
 		if _, err := compile(c.schema, c.inline); !strings.Contains(fmt.Sprint(err), c.message) {
@@ -138,7 +139,7 @@ func TestLargeEnumsAndItemsThatDifferOnlyInSignAreChecked(t *testing.T) {
 }
 
 func TestAnInlineManifestsSchemasShareOneBudget(t *testing.T) {
-	node, err := source.Decode("", "", []byte(`allOf: `+copies(3000, "{}")))
+	node, err := source.Decode("", "", []byte(`enum: `+list(6000, strconv.Itoa)))
 	for inline, refused := range map[bool]bool{true: true, false: false} {
 		compiler := schema.NewCompiler(nil, inline)
 		_, first := compiler.Compile(node)
