@@ -76,9 +76,11 @@ func (fix mender) expression(e *ast.Expr) (skipChildren bool) {
 	return false
 }
 
-// negatesSearch finds `not data.p[x]`. Its plan is a loop, and the planner takes the end of the loop for success.
+// negatesSearch finds `not data.p[x]` and `not walk(x, pair)`. The plan of
+// each is a loop, and the planner takes the end of the loop for success.
 func negatesSearch(e *ast.Expr) (found bool) {
 	if e.Negated {
+		found = e.IsCall() && e.Operator().Equal(ast.WalkBuiltin.Ref())
 		ast.WalkRefs(e, func(ref ast.Ref) bool {
 			found = found || ref.HasPrefix(ast.DefaultRootRef) && !ref.IsGround()
 			return found
