@@ -47,8 +47,10 @@ func (m Module) Parse() (*ast.Module, error) {
 	return module, err
 }
 
+// namedLikeKeyword spares a function such as contains(list, item), which many v0 policies define.
 func namedLikeKeyword(rule *ast.Rule) bool {
-	return slices.Contains([]string{"if", "contains", "in", "every"}, rule.Head.Ref()[0].String())
+	name := rule.Head.Ref()[0].String()
+	return name == "if" || len(rule.Head.Args) == 0 && slices.Contains([]string{"contains", "in", "every"}, name)
 }
 
 func callsDeprecated(module *ast.Module) (found bool) {
