@@ -90,7 +90,7 @@ func ordering(answers ...bool) preparer {
 
 // member is "x in collection".
 func member(m *Meter, args []value.Value) (value.Value, error) {
-	x, collection := args[0], args[1]
+	x, collection := args[0], m.searchable(args[1])
 	if collection.Kind() == value.SetKind {
 		return value.Bool(m.lookup(collection, x).Defined()), nil
 	}

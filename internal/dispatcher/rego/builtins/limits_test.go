@@ -272,3 +272,17 @@ func TestARepeatedCallIsChargedOnce(t *testing.T) {
 		t.Errorf("500 MB of different strings: got %s", got)
 	}
 }
+
+func TestRepeatedSearchesOfAnArrayAreNotQuadratic(t *testing.T) {
+	const n = 20_000
+	evens := value.Array(series(n, func(i int) value.Value { return value.Int(int64(2 * (n - 1 - i))) })...)
+	odds := value.Array(series(n, func(i int) value.Value { return value.Int(int64(2*i + 1)) })...)
+	m := NewMeter(&expiring{t.Context(), 20_000}, value.Value{}, testBudget)
+	for i := range int64(n) {
+		for parity, array := range operands(evens, odds) {
+			if got, err := call(t, &m, "internal.member_2", value.Int(i), array); err != nil || got.True() != (int(i%2) == parity) {
+				t.Fatalf("%d in array %d is %v, with error %v", i, parity, got, err)
+			}
+		}
+	}
+}

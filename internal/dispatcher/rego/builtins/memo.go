@@ -67,3 +67,39 @@ func (s *site) recallOrRun(m *Meter, args []value.Value) (value.Value, error) {
 	known[keyOf(args)] = memoEntry{slices.Clone(args), result}
 	return result, nil
 }
+
+// `word in data.blocklist` inside a loop is quadratic, so an array that is searched again and again becomes a set.
+const (
+	minSearchedLen = 64
+	minSearches    = 32 // after which sorting is likely to pay
+	maxSearched    = 16 // arrays that are remembered
+)
+
+type searched struct {
+	array, set value.Value
+	times      int
+}
+
+// searchable returns collection, or a set with the same elements.
+func (m *Meter) searchable(collection value.Value) value.Value {
+	if collection.Kind() != value.ArrayKind || collection.Len() < minSearchedLen {
+		return collection
+	}
+	i := slices.IndexFunc(m.searched, func(s searched) bool { return value.Identical(s.array, collection) })
+	if i < 0 {
+		if len(m.searched) < maxSearched {
+			m.searched = append(m.searched, searched{})
+		}
+		i = len(m.searched) - 1
+		m.searched[i] = searched{array: collection}
+	}
+	s := &m.searched[i]
+	// Only while half of the budget stays free, so that saving time is not what exhausts it.
+	if s.times++; s.times == minSearches && collection.Len()*valueSize < m.left-m.budget/2 {
+		s.set, _ = toSet(m, []value.Value{collection})
+	}
+	if s.set.Defined() {
+		return s.set
+	}
+	return collection
+}

@@ -14,8 +14,9 @@ type Meter struct {
 	untilCheck   int
 	// stopped is the context's error once it has been seen. A call that ends with
 	// it set fails, so a loop that cannot return an error need only end early.
-	stopped error
-	memo    memo
+	stopped  error
+	memo     memo
+	searched []searched
 }
 
 const (
