@@ -78,7 +78,7 @@ func (o Options) compilers(version string) map[string]dispatcher.Compiler {
 	o.Rego.Library, o.Rego.Client = policies.Library, o.Client
 	return map[string]dispatcher.Compiler{
 		"rego":   rego.NewCompiler(o.Rego).Compile,
-		"cedar":  cedar.NewCompiler().Compile,
+		"cedar":  cedar.NewCompiler(checkpoints.Names).Compile,
 		"custom": custom.Options{Client: o.Client, MaxOutputBytes: cmp.Or(o.MaxOutputBytes, source.MaxFileBytes)}.Compile,
 		"test":   fixed.Compiler{Version: version}.Compile,
 	}

@@ -3,6 +3,7 @@ package cedar
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/cedar-policy/cedar-go/x/exp/ast"
@@ -30,6 +31,12 @@ func denial(reason string) value.Value {
 }
 
 func readAdvice(effect ast.Effect, name string, annotations map[string]string) (advice, error) {
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		// A permit that has lost its advice is a plain allow.
+		if effect == ast.EffectPermit && key != "advice" && source.Nearest(key, []string{"advice"}) != "" {
+			return advice{}, fmt.Errorf("has the annotation @%s; did you mean @advice?", key)
+		}
+	}
 	text, advised := annotations["advice"]
 	output, err := value.Object(value.Field("decision", value.String("allow"))), error(nil)
 	if effect == ast.EffectForbid {

@@ -23,13 +23,15 @@ import (
 
 const permitAll = "permit (principal, action, resource);\n"
 
+var checkpoints = []string{"input", "pre_tool_call", "output"}
+
 func forbidWhen(condition string) string {
 	return permitAll + `@id("matched") forbid (principal, action, resource) when {` + condition + "};"
 }
 
 func compileInline(ctx context.Context, text string) (dispatcher.Policy, error) {
 	definition := source.Wrap("inline", value.Object(value.Field("policy_set", value.String(text))))
-	return cedar.NewCompiler().Compile(ctx, dispatcher.Spec{Definition: definition, Binding: source.Wrap("inline", value.Object()), Inline: true})
+	return cedar.NewCompiler(checkpoints).Compile(ctx, dispatcher.Spec{Definition: definition, Binding: source.Wrap("inline", value.Object()), Inline: true})
 }
 
 // inputWith returns a policy input whose snapshot has x, overlaid with the given members.
@@ -71,7 +73,7 @@ func TestCases(t *testing.T) {
 			for file, content := range c.Member("files").Entries() {
 				files[file] = &fstest.MapFile{Data: []byte(content.Str())}
 			}
-			policy, err := cedar.NewCompiler().Compile(t.Context(), dispatcher.Spec{
+			policy, err := cedar.NewCompiler(checkpoints).Compile(t.Context(), dispatcher.Spec{
 				Definition: c.Member("policy"), Binding: c.Member("binding").Or(source.Wrap("m.yaml", value.Object())),
 				Files: source.NewTree(".", files), Inline: c.Get("inline").True(),
 			})

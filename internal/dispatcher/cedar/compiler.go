@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/cedar-policy/cedar-go/types"
 	"github.com/cedar-policy/cedar-go/x/exp/schema/resolved"
@@ -17,11 +18,14 @@ import (
 
 // Compiler compiles the Cedar policies of one manifest. The bindings of a policy share the work.
 type Compiler struct {
-	programs map[string]*program
+	checkpoints []string
+	programs    map[string]*program
 }
 
-// NewCompiler returns a Compiler for one manifest.
-func NewCompiler() *Compiler { return &Compiler{programs: map[string]*program{}} }
+// NewCompiler returns a Compiler for one manifest. The names of the checkpoints are the default mapping's actions.
+func NewCompiler(checkpoints []string) *Compiler {
+	return &Compiler{checkpoints: checkpoints, programs: map[string]*program{}}
+}
 
 // program is a policy definition, compiled.
 type program struct {
@@ -54,10 +58,26 @@ func (c *Compiler) Compile(ctx context.Context, spec dispatcher.Spec) (dispatche
 		problems.Add(spec.Binding.Errorf(
 			"the policy reads context.envelope, which the default mapping leaves out; add context: $snap to the binding or to the policy's query"))
 	}
+	if action := p.mapping.action; spec.Binding.Defined() && action.kind == "" && action.id == nil {
+		problems.Add(p.checkActions(c.checkpoints))
+	}
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
 	return p, nil
+}
+
+// checkActions refuses the first action that is a misspelled checkpoint. Any other may be meant for another binding's mapping.
+func (p *program) checkActions(checkpoints []string) error {
+	for _, r := range p.rules {
+		for _, action := range r.actions {
+			name := string(action.ID)
+			if _, declared := p.entities[action]; action.Type == "Action" && !declared && !slices.Contains(checkpoints, name) && source.Nearest(name, checkpoints) != "" {
+				return r.errorf("names %s, which is no checkpoint%s", action, source.Suggest(name, checkpoints))
+			}
+		}
+	}
+	return nil
 }
 
 func checkMembers(spec dispatcher.Spec) error {

@@ -23,8 +23,9 @@ const (
 
 // rule is one Cedar policy.
 type rule struct {
-	key      cedar.PolicyID // its position, as in policy0
-	name     string         // its @id, or else its key
+	key      cedar.PolicyID    // its position, as in policy0
+	name     string            // its @id, or else its key
+	actions  []cedar.EntityUID // in its scope
 	compiled *cedar.Policy
 	advice   advice
 	at       locator
@@ -42,7 +43,8 @@ type parser struct {
 }
 
 func (p parser) parse(ctx context.Context, text string, at locator) {
-	for s := range statements(text) {
+	// In Cedar a carriage return ends a comment too, but cedar-go would read on through the next policy.
+	for s := range statements(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		if len(p.problems) >= maxProblems || p.problems.Add(ctx.Err()) {
 			return
 		}
@@ -63,7 +65,7 @@ func (p parser) add(s statement, at locator) error {
 		annotations[string(annotation.Key)] = string(annotation.Value)
 	}
 	key := "policy" + strconv.Itoa(len(p.rules))
-	r := &rule{key: cedar.PolicyID(key), name: cmp.Or(annotations["id"], key), at: at, line: s.line}
+	r := &rule{key: cedar.PolicyID(key), name: cmp.Or(annotations["id"], key), actions: actionsOf(parsed.Action), at: at, line: s.line}
 	p.rules, p.byID[r.key] = append(p.rules, r), r
 
 	rewritten, err := p.rewrite(parsed, len(s.text))
@@ -79,6 +81,18 @@ func (p parser) add(s statement, at locator) error {
 		return r.errorf("%v", err)
 	}
 	r.compiled, p.reasons[r.advice.output.Get("reason").Str()] = cedar.NewPolicyFromAST(rewritten), true
+	return nil
+}
+
+func actionsOf(scope xast.IsActionScopeNode) []cedar.EntityUID {
+	switch scope := scope.(type) {
+	case xast.ScopeTypeEq:
+		return []cedar.EntityUID{scope.Entity}
+	case xast.ScopeTypeIn:
+		return []cedar.EntityUID{scope.Entity}
+	case xast.ScopeTypeInSet:
+		return scope.Entities
+	}
 	return nil
 }
 

@@ -149,6 +149,22 @@ every problem at once:
     - "principal: must be a path"
     - 'did you mean "context"'
 
+a carriage return ends a comment:
+  policy: {policy_set: "permit (principal, action, resource);\r// Why.\rforbid (principal, action, resource) when { context.x };"}
+  asks: [{x: true, want: deny policy1}, {x: false, want: allow}]
+
+misspellings that would allow:
+  policy:
+    policy_set: |
+      @advise("{\"verdict\": \"escalate\"}") permit (principal, action, resource);
+      forbid (principal, action in [Action::"input", Action::"pre_toolcall"], resource);
+  problems: ["did you mean @advice?", 'line 2: policy "policy1" names Action::"pre_toolcall", which is no checkpoint; did you mean "pre_tool_call"']
+
+names that are meant:
+  policy: {policy_set: '@owner("ops") permit (principal, action == Action::"inputs", resource);'}
+  binding: {action: $.x}
+  asks: [{x: inputs, want: allow}, {x: input, want: deny}]
+
 nothing to run:
   policy: {policy_set: "// Later."}
   problems: [holds no Cedar policy]
