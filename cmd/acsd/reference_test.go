@@ -112,7 +112,7 @@ annotators: {judge: {type: endpoint, url: "` + annotator.URL + `"}}`}.Write(t, t
 				fmt.Fprintf(&rows, "| `%s` | %s | %s | %s |\n", name, kind, strings.Join(labels, ", "), families[name].GetHelp())
 			}
 		}
-		return families["acsd_shadow_decisions_total"] != nil
+		return families["acsd_shadow_decisions_total"] != nil && families["acsd_annotator_errors_total"] != nil
 	})
 	return rows.String()
 }
