@@ -89,7 +89,7 @@ func (c *compiler) bind(ctx context.Context, p *point) {
 		p.annotators = append(p.annotators, c.annotator(ctx, annotation.Name, annotation.Binding))
 	}
 	spec := dispatcher.Spec{Binding: p.Binding}
-	if c.hasSchemas {
+	if c.hasSchemas || len(c.manifest.Annotators) > 0 {
 		spec.Reads = func(path []string, file string, line int) { c.noteRead(p, path, file, line) }
 	}
 	p.policy = c.policy(ctx, p.Binding.Get("id").Str(), spec)

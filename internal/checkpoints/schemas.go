@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -94,6 +95,8 @@ func (c *compiler) noteRead(p *point, path []string, file string, line int) {
 func (c *compiler) ruledOut(p *point, path []string) string {
 	var inSnapshot []string
 	switch {
+	case len(path) > 1 && path[0] == "annotations":
+		return c.misspelledAnnotator(path[1])
 	case len(path) > 1 && path[0] == "snapshot":
 		inSnapshot = path[1:]
 	case len(path) > 2 && path[0] == "policy_target" && path[1] == "value":
@@ -114,6 +117,15 @@ func (c *compiler) ruledOut(p *point, path []string) string {
 		schemas = append(schemas, t.arguments)
 	}
 	return lacking("every tool's args_schema", inSnapshot[len(arguments):], schemas...)
+}
+
+// misspelledAnnotator words the problem only for a near miss, since a shared policy may read annotations that are optional.
+func (c *compiler) misspelledAnnotator(name string) string {
+	declared := slices.Sorted(maps.Keys(c.manifest.Annotators))
+	if slices.Contains(declared, name) || source.Nearest(name, declared) == "" {
+		return ""
+	}
+	return "the policy reads the annotation " + name + ", which the manifest does not declare" + source.Suggest(name, declared)
 }
 
 // lacking words the problem if all of the schemas rule out path.

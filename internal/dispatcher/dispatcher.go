@@ -32,7 +32,7 @@ type Spec struct {
 	Inline     bool // the manifest came from a caller, and is untrusted
 
 	// Reads, if set, is told of each field of the policy input that the policy
-	// is known to read, so that it can be checked against the manifest's schemas.
+	// is known to read, so that it can be checked against the manifest's schemas and annotators.
 	Reads func(path []string, file string, line int)
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -111,7 +112,18 @@ func TestWhatWouldLetADenyRuleVanishDoesNotLoad(t *testing.T) {
 			"{id: p, snapshot_schema: {properties: {x: {}, tool: {}, caller: {properties: {tenant: {}}}}}}", 1)+
 			"    tool_name_from: $.tool\ntools:\n  a: {args_schema: {properties: {amount: {}}}}\n  b: {args_schema: {properties: {order: {}}}}\n")
 	}
+	annotated := func(body string) acsdtest.Files {
+		return with(rule(body), "manifest.yaml", clean["manifest.yaml"]+"annotators:\n  judge: {type: llm}\n")
+	}
+	inCedar := func(condition string) acsdtest.Files {
+		manifest := regexp.MustCompile(`\{type: rego.*`).ReplaceAllString(annotated("")["manifest.yaml"], "{type: cedar, policy_path: p.cedar}")
+		return acsdtest.Files{"manifest.yaml": manifest, "p.cedar": "forbid (principal, action, resource) when { " + condition + " };"}
+	}
 	for want, files := range map[string]acsdtest.Files{
+		`p.rego:5: the policy input has no input.policy_target.valu;`:                       rule("target := input.policy_target; target.valu"),
+		`p.rego:5: the policy reads the annotation jugde, which`:                            annotated("input.annotations.jugde.flagged"),
+		`annotation judg, which the manifest does not declare; did you mean "judge"`:        inCedar("context has annotations.judg"),
+		`annotation judges, which`:                                                          inCedar(`context has "annotations.judges"`),
 		`p.rego:5: nothing defines data.blokced; did you mean "blocked"?`:                   rule("x in data.blokced"),
 		`p.rego:5: nothing defines data.lib.bad`:                                            rule("data.lib.bad[x]"),
 		`p.rego:5: the policy input has no input.tool_call; the host's fields are below`:    rule("input.tool_call.name"),
@@ -132,6 +144,8 @@ func TestWhatWouldLetADenyRuleVanishDoesNotLoad(t *testing.T) {
 	}
 	for _, files := range []acsdtest.Files{
 		schemas("x.amount > 1; x.order.id; input.snapshot.caller.tenant"),
+		annotated("target := input.policy_target; target.value; input.annotations.judge; input.annotations.optional"),
+		inCedar("context has annotations.judge || context has annotations.optional"),
 		with(clean, "policy/unused.rego", "package unused\nrule if input.tool_call == data.absent"),
 	} {
 		_, err := load(t, files.Write(t, t.TempDir()))

@@ -4,8 +4,10 @@ package cedar
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/cedar-policy/cedar-go/types"
 	"github.com/cedar-policy/cedar-go/x/exp/schema/resolved"
@@ -64,7 +66,23 @@ func (c *Compiler) Compile(ctx context.Context, spec dispatcher.Spec) (dispatche
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
+	if spec.Reads != nil {
+		for _, name := range p.annotationsRead() {
+			spec.Reads([]string{"annotations", name}, spec.Definition.File(), 0)
+		}
+	}
 	return p, nil
+}
+
+func (p *program) annotationsRead() (names []string) {
+	for member, needed := range p.needs.members {
+		if name, flat := strings.CutPrefix(member, "annotations."); flat {
+			names = append(names, name)
+		} else if member == "annotations" {
+			names = slices.AppendSeq(names, maps.Keys(needed.members))
+		}
+	}
+	return names
 }
 
 // checkActions refuses the first action that is a misspelled checkpoint. Any other may be meant for another binding's mapping.

@@ -30,9 +30,9 @@ func (p *Program) checkReachable(query source.Node, body ast.Body) error {
 
 func (p *Program) reach(query ast.Body, inQuery func(message string) error) *reach {
 	r := &reach{Program: p, seen: map[*ast.Rule]bool{}}
-	r.visit(query, func(_ *ast.Location, message string) error { return inQuery(message) })
+	r.visit(query, nil, func(_ *ast.Location, message string) error { return inQuery(message) })
 	for i := 0; i < len(r.rules); i++ {
-		r.visit(r.rules[i], func(at *ast.Location, message string) error {
+		r.visit(r.rules[i], r.rules[i], func(at *ast.Location, message string) error {
 			if at == nil {
 				at = r.rules[i].Location
 			}
@@ -52,7 +52,8 @@ type reach struct {
 	problems, inputProblems source.Problems
 }
 
-func (r *reach) visit(node any, report func(*ast.Location, string) error) {
+// visit checks the references in node, which is rule or else the query.
+func (r *reach) visit(node any, rule *ast.Rule, report func(*ast.Location, string) error) {
 	ast.WalkWiths(node, func(w *ast.With) bool {
 		if target, ok := w.Target.Value.(ast.Ref); ok {
 			r.replaced = append(r.replaced, target)
@@ -61,14 +62,17 @@ func (r *reach) visit(node any, report func(*ast.Location, string) error) {
 		return false
 	})
 	ast.WalkTerms(node, func(t *ast.Term) bool {
-		switch ref, _ := t.Value.(ast.Ref); {
-		case ref.HasPrefix(ast.InputRootRef):
+		ref, _ := t.Value.(ast.Ref)
+		if ref.HasPrefix(ast.DefaultRootRef) && !r.follow(ref) {
+			r.problems.Add(report(t.Location, r.undefinedData(ref)))
+		}
+		// Not so for data, where a member below an alias is often an optional setting.
+		if rule != nil && len(ref) > 1 && len(r.replaced) == 0 {
+			ref = r.throughAliases(ref, rule, maxAliases)
+		}
+		if ref.HasPrefix(ast.InputRootRef) {
 			if message := undefinedInput(ref); message != "" {
 				r.inputProblems.Add(report(t.Location, message))
-			}
-		case ref.HasPrefix(ast.DefaultRootRef):
-			if !r.follow(ref) {
-				r.problems.Add(report(t.Location, r.undefinedData(ref)))
 			}
 		}
 		return false
