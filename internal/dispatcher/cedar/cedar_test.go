@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -193,6 +194,27 @@ func TestOnePolicyStopsAtItsDeadline(t *testing.T) {
 	defer cancel()
 	if _, err := policy.Evaluate(ctx, input); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestManyPoliciesOnALargeSnapshot(t *testing.T) {
+	input := inputWith(t, `"`+strings.Repeat("a", 4<<20)+`"`, value.Value{})
+	for condition, want := range map[string]string{
+		`context.x like "a*"`:        "deny matched",
+		`context.x like "b*"`:        "allow",
+		`ip(context.x).isLoopback()`: "runtime_error:policy_invocation_failed", // with an error that quotes x
+	} {
+		policy, err := compileInline(t.Context(), strings.Repeat(forbidWhen(condition), 100))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		got := outcome(t.Context(), policy, input)
+		runtime.ReadMemStats(&after)
+		if allocated := after.TotalAlloc - before.TotalAlloc; !strings.HasPrefix(got, want) || allocated > 128<<20 {
+			t.Errorf("%s: got %s with %d MiB, want %s", condition, got, allocated>>20, want)
+		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 const (
 	maxContextValues = 200_000
+	checkEvery       = 1024 // values between looks at the deadline
 	// cedar-go's sets take quadratic time when hashes collide, which a snapshot can
 	// arrange. An array costs its length times the values in it: 5,000 scalars at most.
 	maxSetWork = 25_000_000
@@ -29,6 +30,9 @@ type converter struct {
 func (c *converter) convert(v value.Value, needed *need, expected resolved.IsType) (types.Value, error) {
 	if c.values++; c.values > maxContextValues {
 		return nil, verdict.ResourceLimitExceeded.Errorf("the Cedar policy reads more than %d values of the snapshot", maxContextValues)
+	}
+	if c.values%checkEvery == 0 && c.ctx.Err() != nil {
+		return nil, c.ctx.Err()
 	}
 	record, wantsRecord := expected.(resolved.RecordType)
 	set, wantsSet := expected.(resolved.SetType)

@@ -35,7 +35,7 @@ func (p *policy) Evaluate(ctx context.Context, input value.Value) (value.Value, 
 	}
 	e := &evaluation{program: p.program, ctx: ctx, context: holding(converted)}
 	e.env = eval.Env{Entities: e, Principal: request.Principal, Action: request.Action, Resource: request.Resource}
-	_, diagnostic := cedar.Authorize(e, e, request)
+	diagnostic := e.authorize(request, max(1, maxQuotedBytes/input.Size()))
 	if err := ctx.Err(); err != nil {
 		return value.Value{}, err
 	}
@@ -91,11 +91,27 @@ type evaluation struct {
 	ctx     context.Context
 	env     eval.Env
 	context types.Entity
+	batch   []*rule // the policies that cedar-go is asked about
+}
+
+// maxQuotedBytes bounds the errors of one batch of policies. cedar-go keeps them all, and each may quote the whole input.
+const maxQuotedBytes = 4 << 20
+
+// authorize lists the policies that apply, or stops at the first batch in which one fails.
+func (e *evaluation) authorize(request types.Request, batchSize int) (all cedar.Diagnostic) {
+	for e.batch = range slices.Chunk(e.rules, batchSize) {
+		_, diagnostic := cedar.Authorize(e, e, request)
+		if len(diagnostic.Errors) > 0 {
+			return diagnostic
+		}
+		all.Reasons = append(all.Reasons, diagnostic.Reasons...)
+	}
+	return all
 }
 
 func (e *evaluation) All() iter.Seq2[cedar.PolicyID, *cedar.Policy] {
 	return func(yield func(cedar.PolicyID, *cedar.Policy) bool) {
-		for _, r := range e.rules {
+		for _, r := range e.batch {
 			if e.ctx.Err() != nil || !yield(r.key, r.compiled) {
 				return
 			}
