@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type rig struct {
 	transport                      func(*mcp.Server) mcp.Transport // nil means in memory
 
 	server   *mcp.Server
-	upstream *mcp.ServerSession
+	upstream net.Conn // the server's end
 	client   *mcp.ClientSession
 	acsd     *httptest.Server
 	ended    chan error
@@ -74,12 +75,13 @@ func (r *rig) start(t testing.TB) *rig {
 }
 
 // Connect makes the rig the in-memory transport to its own server.
-func (r *rig) Connect(ctx context.Context) (_ mcp.Connection, err error) {
-	near, far := mcp.NewInMemoryTransports()
-	if r.upstream, err = r.server.Connect(ctx, far, nil); err != nil {
+func (r *rig) Connect(ctx context.Context) (mcp.Connection, error) {
+	near, far := net.Pipe()
+	r.upstream = far
+	if _, err := r.server.Connect(ctx, &mcp.IOTransport{Reader: far, Writer: far}, nil); err != nil {
 		return nil, err
 	}
-	return near.Connect(ctx)
+	return (&mcp.IOTransport{Reader: near, Writer: near}).Connect(ctx)
 }
 
 // buildServer offers a tool, a resource and a prompt that each say back what they were given.

@@ -156,6 +156,9 @@ func (g *gatherer) addPath(files *source.Tree, root string) error {
 	return err
 }
 
+// bareReturn is refused because an editor shows a new line where Rego may see a comment go on, over a rule.
+const bareReturn = "a line ends in a carriage return alone; save the file with LF or CRLF"
+
 func (g *gatherer) addModule(files *source.Tree, name string, version ast.RegoVersion) {
 	display := files.Display(name)
 	if path.Ext(name) != ".rego" || slices.ContainsFunc(g.Modules, func(m Module) bool { return m.Name == display }) {
@@ -165,6 +168,9 @@ func (g *gatherer) addModule(files *source.Tree, name string, version ast.RegoVe
 	if !g.problems.Add(err) {
 		// A raw string must not change with the line ends that an editor chose.
 		text := strings.ReplaceAll(string(source.Text(data)), "\r\n", "\n")
+		if at := strings.IndexByte(text, '\r'); at >= 0 {
+			g.problems.Add(source.Problem{File: display, Line: 1 + strings.Count(text[:at], "\n"), Message: bareReturn})
+		}
 		g.Modules = append(g.Modules, Module{Name: display, Text: text, Version: version})
 	}
 }

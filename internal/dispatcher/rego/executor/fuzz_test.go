@@ -1,7 +1,6 @@
 package executor_test
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
-	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"acsd/internal/dispatcher/rego/builtins"
@@ -159,7 +157,8 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 				seen["an error of a call whose first value is all that the interpreter takes"]++
 			case want.err != nil && got.same(tr.guardsFirst(t).eval(ctx, query, input)):
 				seen["no error, from a body that a test of the input rules out"]++
-			case pastTheAnswer(compiler, want.err) && got.same(o.leniently().eval(ctx, query, input)):
+			case pastTheAnswer(compiler, want.err) && got.same(o.leniently().eval(ctx, query, input)),
+				want.err != nil && got.same(o.beforeFailing(ctx, query, input)):
 				seen["no error, from a rule that already had its one possible value"]++
 			default:
 				return fmt.Sprintf("%s of %v\ngot  %v\nwant %v", query, input, got, want), true
@@ -169,9 +168,10 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 	return "", true
 }
 
-// guardsFirst returns the interpreter, on the policy with each body's plain tests of the input moved to its start.
+// guardsFirst returns the interpreter, on the policy with each body's plain tests of the input moved
+// to its start. It has no index of comprehensions, which runs a body without the tests of outer variables.
 func (tr *trial) guardsFirst(t *testing.T) *oracle {
-	compiler, _ := check(strings.Split(tr.policy, "package ")[1:], "package ")
+	compiler, _ := check(strings.Split(tr.policy, "package ")[1:], "package ", ast.StageBuildComprehensionIndices)
 	for _, module := range compiler.Modules {
 		ast.WalkRules(module, func(rule *ast.Rule) bool {
 			var guards, rest ast.Body
@@ -225,16 +225,25 @@ func pastTheAnswer(compiler *ast.Compiler, err error) bool {
 }
 
 // check compiles modules as far as OPA does.
-func check(texts []string, prefix string) (*ast.Compiler, error) {
-	modules := map[string]string{}
+func check(texts []string, prefix string, skipped ...ast.StageID) (*ast.Compiler, error) {
+	modules := map[string]*ast.Module{}
 	for i, text := range texts {
-		modules[fmt.Sprintf("test-%d.rego", i)] = prefix + text
+		name := fmt.Sprintf("test-%d.rego", i)
+		module, err := ast.ParseModuleWithOpts(name, prefix+text, ast.ParserOptions{Capabilities: capabilities()})
+		if err != nil {
+			return nil, err
+		}
+		modules[name] = module
 	}
-	return ast.CompileModulesWithOpt(modules, ast.CompileOpts{ParserOptions: ast.ParserOptions{Capabilities: capabilities()}})
+	compiler := ast.NewCompiler().WithSkipStages(skipped...)
+	if compiler.Compile(modules); compiler.Failed() {
+		return nil, compiler.Errors
+	}
+	return compiler, nil
 }
 
-// unplannable matches the forms that docs/executor.md lists as load errors.
-var unplannable = regexp.MustCompile(`unknown operator|bound only to another variable`)
+// unplannable matches the errors for forms that OPA's planner cannot express.
+var unplannable = regexp.MustCompile(`unknown operator|bound only to another variable|illegal ref: unsafe head|not implemented: unify`)
 
 var exhaustively = []rego.EvalOption{rego.EvalRuleIndexing(false), rego.EvalEarlyExit(false)}
 
@@ -244,67 +253,6 @@ func run(ctx context.Context, program *executor.Program, input value.Value) outc
 		return outcome{err: err}
 	}
 	return outcome{result: results[0].Get(executor.FirstValue)}
-}
-
-// oracle is OPA's interpreter.
-type oracle struct {
-	compiler *ast.Compiler
-	data     value.Value
-	lenient  bool
-	prepared map[string]rego.PreparedEvalQuery
-}
-
-func (o *oracle) leniently() *oracle {
-	return &oracle{compiler: o.compiler, data: o.data, lenient: true, prepared: map[string]rego.PreparedEvalQuery{}}
-}
-
-func (o *oracle) prepare(ctx context.Context, query string) (rego.PreparedEvalQuery, error) {
-	if prepared, done := o.prepared[query]; done {
-		return prepared, nil
-	}
-	data, _ := ast.JSON(builtins.ToAST(o.data).Value)
-	prepared, err := rego.New(
-		rego.Compiler(o.compiler), rego.Query(query), rego.Store(inmem.NewFromObject(data.(map[string]any))), rego.StrictBuiltinErrors(!o.lenient),
-		rego.GenerateJSON(func(t *ast.Term, _ *rego.EvalContext) (any, error) { return t, nil }),
-	).PrepareForEval(ctx)
-	if err == nil {
-		o.prepared[query] = prepared
-	}
-	return prepared, err
-}
-
-func (o *oracle) eval(ctx context.Context, query string, input value.Value, options ...rego.EvalOption) outcome {
-	prepared, err := o.prepare(ctx, query)
-	if err != nil {
-		return outcome{err: err}
-	}
-	if !o.lenient { // otherwise the builtins are OPA's own, too
-		meter := builtins.NewMeter(ctx, input, budget)
-		ctx = builtins.Interpret(ctx, &meter, builtins.Options{})
-	}
-	results, err := prepared.Eval(ctx, append(options, rego.EvalParsedInput(builtins.ToAST(input).Value))...)
-	if len(results) == 0 {
-		return outcome{err: err}
-	}
-	return outcome{result: builtins.FromAST(results[0].Expressions[0].Value.(*ast.Term).Value)}
-}
-
-func (o *oracle) anyFails(ctx context.Context, queries []string, input value.Value) bool {
-	return slices.ContainsFunc(queries, func(query string) bool { return o.eval(ctx, query, input, exhaustively...).err != nil })
-}
-
-// calls returns each call to a function that succeeded in a query, as a query of its own.
-func (o *oracle) calls(ctx context.Context, query string, input value.Value) (queries []string) {
-	events := topdown.NewBufferTracer()
-	o.eval(ctx, query, input, rego.EvalQueryTracer(events))
-	for _, event := range *events {
-		if rule, ok := event.Node.(*ast.Rule); ok && event.Op == topdown.ExitOp && len(rule.Head.Args) > 0 {
-			call := append(ast.Call{ast.NewTerm(rule.Ref())}, rule.Head.Args.Copy()...)
-			plugged, _ := ast.TransformVars(call, func(v ast.Var) (ast.Value, error) { return cmp.Or(event.Locals.Get(v), ast.Value(v)), nil })
-			queries = append(queries, fmt.Sprint(plugged))
-		}
-	}
-	return slices.DeleteFunc(queries, func(call string) bool { _, err := o.prepare(ctx, call); return err != nil })
 }
 
 func parse(t testing.TB, text string) value.Value {

@@ -280,6 +280,7 @@ func (g *generator) policy() (modules, data string) {
 			rule := g.rule(pkg, fmt.Sprint("r", i))
 			if pkg != "main" { // which would be recursion
 				rule = strings.NewReplacer("data.lib[", "data.base[", "data.lib.a[", "data.base[", "data.lib.a.", "data.lib.a.", "data.lib.b.", "data.lib.b.",
+					"data.lib.a as {}", "data.base.a as []", // read from above, the interpreter merges {} with what it replaces
 					"data.lib.a", "data.base.a", "data.lib", "data.base").Replace(rule)
 			}
 			if !negation {
