@@ -24,6 +24,9 @@ func (e *evaluation) collectAnnotations() error {
 	if len(e.point.Annotations) == 0 {
 		return nil
 	}
+	if err := e.late(); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(e.ctx)
 	defer cancel()
 	pending := make([]chan annotated, len(e.point.Annotations))

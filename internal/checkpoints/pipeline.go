@@ -66,12 +66,20 @@ func (r *Runtime) Evaluate(ctx context.Context, request Request, limits Limits) 
 }
 
 func (e *evaluation) run(steps []step) Result {
+	var err error
+	var reason verdict.Reason
 	for _, s := range steps {
-		if err := e.attempt(s); err != nil {
-			denied := Fail(err, s.reason)
-			denied.PolicyInput = e.result.PolicyInput
-			return denied
+		if err, reason = e.attempt(s), s.reason; err != nil {
+			break
 		}
+	}
+	if late := e.late(); late != nil && !errors.Is(err, dispatcher.ErrBusy) {
+		err = late
+	}
+	if err != nil {
+		denied := Fail(err, reason)
+		denied.PolicyInput = e.result.PolicyInput
+		return denied
 	}
 	return e.result
 }
@@ -82,14 +90,16 @@ func (e *evaluation) attempt(s step) (err error) {
 			err = errors.New("a step of the pipeline panicked")
 		}
 	}()
-	err = s.run(e)
+	return s.run(e)
+}
+
+// late voids whatever the steps came to. Each step that can take long also ends at the deadline by itself.
+func (e *evaluation) late() error {
 	switch {
-	case errors.Is(err, dispatcher.ErrBusy):
-		return err
 	case e.ctx.Err() != nil:
 		return verdict.ResourceLimitExceeded.Errorf("the request was cancelled")
 	case time.Until(e.Deadline) <= 0:
 		return verdict.ResourceLimitExceeded.Errorf("the evaluation passed its deadline")
 	}
-	return err
+	return nil
 }

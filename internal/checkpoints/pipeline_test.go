@@ -63,12 +63,14 @@ func transforming(t *testing.T, annotators map[string]annotatorFunc) *evaluation
 	if err != nil {
 		t.Fatal(err)
 	}
+	slots := dispatcher.NewSlots(1, 1)
+	t.Cleanup(slots.Close)
 	return &evaluation{
 		Request: Request{
 			Checkpoint: PreToolCall, Snapshot: parse(t, `{"tool": "t", "args": {"n": 1}}`),
 			Annotations: parse(t, `{"a": "host", "b": "host", "c": "host"}`), Deadline: time.Now().Add(time.Second),
 		},
-		ctx: t.Context(), runtime: runtime, limits: Limits{SnapshotBytes: 1000, OutputBytes: 1000, Slots: dispatcher.NewSlots(1, 1)},
+		ctx: t.Context(), runtime: runtime, limits: Limits{SnapshotBytes: 1000, OutputBytes: 1000, Slots: slots},
 	}
 }
 

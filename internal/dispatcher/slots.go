@@ -3,7 +3,6 @@ package dispatcher
 import (
 	"context"
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,19 +17,31 @@ var errPanic = errors.New("the policy engine panicked")
 
 // Slots bounds how many policies evaluate at once, and how many wait to.
 type Slots struct {
-	running    chan struct{}
+	free       chan *slot // nil for one that has not started
 	waiting    atomic.Int64
 	maxWaiting int64
-	watches    sync.Pool
 }
 
 // NewSlots returns Slots for that many running and waiting evaluations.
 func NewSlots(running, waiting int) *Slots {
-	return &Slots{running: make(chan struct{}, running), maxWaiting: int64(waiting), watches: sync.Pool{New: newWatch}}
+	s := &Slots{free: make(chan *slot, running), maxWaiting: int64(waiting)}
+	for range running {
+		s.free <- nil
+	}
+	return s
 }
 
 // InUse returns how many evaluations are running, abandoned ones included.
-func (s *Slots) InUse() int { return len(s.running) }
+func (s *Slots) InUse() int { return cap(s.free) - len(s.free) }
+
+// Close waits for each slot to be free, and ends its goroutine.
+func (s *Slots) Close() {
+	for range cap(s.free) {
+		if idle := <-s.free; idle != nil {
+			close(idle.work)
+		}
+	}
+}
 
 // Work is something that a request can make expensive. It must not keep its context.
 type Work func(context.Context) (value.Value, error)
@@ -48,59 +59,56 @@ func (s *Slots) Evaluate(ctx context.Context, deadline time.Time, policy Policy,
 // Run does work in a slot, and returns when it ends, ctx does, or the deadline
 // passes. Work that cannot be interrupted keeps its slot until it has really ended.
 func (s *Slots) Run(ctx context.Context, deadline time.Time, work Work) (value.Value, error) {
-	w, _ := s.watches.Get().(*watch)
-	w.timer.Reset(time.Until(deadline))
-	defer s.release(w)
-	if !s.acquire(ctx, w.timer) {
+	taken, ok := s.acquire(ctx, deadline)
+	if !ok {
 		return value.Value{}, verdict.ResourceLimitExceeded.Errorf("%w", ErrBusy)
 	}
-	go func() {
-		result := outcome{err: errPanic}
-		defer func() {
-			_ = recover() // what it says could quote the snapshot
-			<-s.running
-			w.done <- result
-		}()
-		result.output, result.err = work(w.ctx)
-	}()
+	if taken == nil {
+		taken = startSlot()
+	}
+	taken.timer.Reset(time.Until(deadline))
+	taken.work <- work
+	err := context.DeadlineExceeded
 	select {
-	case result := <-w.done:
+	case result := <-taken.done:
+		s.free <- taken
 		return result.output, result.err
 	case <-ctx.Done():
-		w.abandon()
-		return value.Value{}, ctx.Err()
-	case <-w.timer.C:
-		w.abandon()
-		return value.Value{}, context.DeadlineExceeded
+		err = ctx.Err()
+	case <-taken.timer.C:
 	}
+	// A late result must reach nobody, so a new slot takes this one's place.
+	taken.abandon()
+	close(taken.work)
+	go func() { <-taken.done; s.free <- nil }()
+	return value.Value{}, err
 }
 
-func (s *Slots) acquire(ctx context.Context, deadline *time.Timer) bool {
+func (s *Slots) acquire(ctx context.Context, deadline time.Time) (*slot, bool) {
 	select {
-	case s.running <- struct{}{}:
-		return true
+	case free := <-s.free:
+		return free, true
 	default:
 	}
 	defer s.waiting.Add(-1)
 	if s.waiting.Add(1) > s.maxWaiting {
-		return false
+		return nil, false
 	}
 	select {
-	case s.running <- struct{}{}:
-		return true
+	case free := <-s.free:
+		return free, true
 	case <-ctx.Done():
-	case <-deadline.C:
+	case <-time.After(time.Until(deadline)):
 	}
-	return false
+	return nil, false
 }
 
-// watch is what [Slots.Run] waits on. Making one takes as long as a small
-// policy does, so one whose work ended in time is used again.
-type watch struct {
-	ctx     context.Context
-	abandon context.CancelFunc
-	timer   *time.Timer
+// slot is a goroutine that lasts, since growing a new one's stack takes longer than a small policy does.
+type slot struct {
+	work    chan Work
 	done    chan outcome
+	timer   *time.Timer
+	abandon context.CancelFunc
 }
 
 type outcome struct {
@@ -108,15 +116,20 @@ type outcome struct {
 	err    error
 }
 
-func newWatch() any {
-	w := &watch{timer: time.NewTimer(time.Hour), done: make(chan outcome, 1)}
-	w.ctx, w.abandon = context.WithCancel(context.Background()) //nolint:gosec // it has no parent to leak into
-	return w
+func startSlot() *slot {
+	ctx, abandon := context.WithCancel(context.Background())
+	started := &slot{work: make(chan Work, 1), done: make(chan outcome, 1), timer: time.NewTimer(0), abandon: abandon}
+	go func() {
+		for work := range started.work {
+			started.done <- attempt(ctx, work)
+		}
+	}()
+	return started
 }
 
-// release never keeps an abandoned watch, into which a late result may yet come.
-func (s *Slots) release(w *watch) {
-	if w.timer.Stop(); w.ctx.Err() == nil {
-		s.watches.Put(w)
-	}
+func attempt(ctx context.Context, work Work) (result outcome) {
+	defer func() { _ = recover() }() // what it says could quote the snapshot
+	result.err = errPanic
+	result.output, result.err = work(ctx)
+	return result
 }

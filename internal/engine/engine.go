@@ -69,7 +69,7 @@ func (e *Engine) Decide(ctx context.Context, revision *store.Revision, r *Reques
 		d.honour(r.Grant)
 	}
 	if r.Express != nil && d.Err == nil {
-		if err := r.Express(&d.Result); err != nil {
+		if err := r.Express(new(d.Result)); err != nil { // a copy, or every decision would be on the heap
 			d.Result = checkpoints.Fail(err, verdict.TransformInvalid)
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/go-chi/chi/v5"
-
 	"acsd/internal/access"
 	"acsd/internal/checkpoints"
 	"acsd/internal/engine"
@@ -31,7 +29,7 @@ func (read reader) body(checkpoint string, body []byte) (engine.Request, error) 
 // checkpoint answers one ACS request with one ACS result.
 func checkpoint(read reader) answer {
 	return func(x *exchange, body []byte) ([]byte, error) {
-		request, err := read.body(chi.URLParam(x.r, "checkpoint"), body)
+		request, err := read.body(x.checkpoint, body)
 		if err != nil {
 			return nil, err
 		}

@@ -26,12 +26,13 @@ import (
 // exchange is one HTTP request and its answer.
 type exchange struct {
 	*Server
-	w        http.ResponseWriter
-	r        *http.Request
-	caller   *access.Caller
-	revision *store.Revision // loaded once, for every decision in the exchange
-	reserved reservation
-	received time.Time
+	w          http.ResponseWriter
+	r          *http.Request
+	checkpoint string // as the path names it, if it does
+	caller     *access.Caller
+	revision   *store.Revision // loaded once, for every decision in the exchange
+	reserved   reservation
+	received   time.Time
 
 	status int
 	ids    []string
@@ -41,28 +42,38 @@ type exchange struct {
 // answer reads a body in one wire format, and returns the response. An error refuses the whole request.
 type answer func(x *exchange, body []byte) ([]byte, error)
 
-func (s *Server) exchange(w http.ResponseWriter, r *http.Request) *exchange {
-	return &exchange{Server: s, w: w, r: r, revision: s.Revision(), reserved: reservation{budget: &s.memory}, status: http.StatusOK}
+func (s *Server) exchange(w http.ResponseWriter, r *http.Request, checkpoint string) *exchange {
+	return &exchange{
+		Server: s, w: w, r: r, checkpoint: checkpoint,
+		revision: s.Revision(), reserved: reservation{budget: &s.memory}, status: http.StatusOK,
+	}
 }
 
-// door returns a decision route. Whatever happens, it answers with a verdict and records it.
-func (s *Server) door(respond answer, refuse func(checkpoints.Result) []byte) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		x := s.exchange(w, r)
-		defer x.reserved.release()
-		response, err := x.attempt(respond)
-		if err != nil {
-			request := engine.Request{Checkpoint: chi.URLParam(r, "checkpoint"), Received: cmp.Or(x.received, time.Now())}
-			response = refuse(x.settle(&request, x.refused(err)).Result)
-		}
-		header := w.Header()
-		header["Acs-Decision-Id"] = []string{strings.Join(x.ids, ",")}
-		header["Acs-Policy-Revision"] = []string{cmp.Or(x.served, x.revision.ID)}
-		if x.received.IsZero() {
-			x.sendEarly(response)
-		} else {
-			sendJSON(w, x.status, response)
-		}
+// door is a decision route. Whatever happens, it answers with a verdict and records it.
+type door struct {
+	server  *Server
+	respond answer
+	refuse  func(checkpoints.Result) []byte
+}
+
+func (d door) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	d.serve(w, r, chi.URLParam(r, "checkpoint"))
+}
+
+func (d door) serve(w http.ResponseWriter, r *http.Request, checkpoint string) {
+	x := d.server.exchange(w, r, checkpoint)
+	defer x.reserved.release()
+	response, err := x.attempt(d.respond)
+	if err != nil {
+		request := engine.Request{Checkpoint: checkpoint, Received: cmp.Or(x.received, time.Now())}
+		response = d.refuse(x.settle(&request, x.refused(err)).Result)
+	}
+	values := []string{strings.Join(x.ids, ","), cmp.Or(x.served, x.revision.ID)}
+	w.Header()["Acs-Decision-Id"], w.Header()["Acs-Policy-Revision"] = values[:1:1], values[1:]
+	if x.received.IsZero() {
+		x.sendEarly(response)
+	} else {
+		sendJSON(w, x.status, response)
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/go-chi/chi/v5"
-
 	"acsd/internal/access"
 	"acsd/internal/engine"
 	"acsd/internal/explain"
@@ -29,7 +27,7 @@ func (s *Server) explained(x *exchange) {
 		return
 	}
 	x.received = time.Now()
-	request, err := reader(engine.NewRequest).body(chi.URLParam(x.r, "checkpoint"), body)
+	request, err := reader(engine.NewRequest).body(x.checkpoint, body)
 	if err != nil {
 		sendRefusal(x.w, err)
 		return

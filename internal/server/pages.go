@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-chi/chi/v5"
 	"go.uber.org/zap/zapcore"
 
 	"acsd/internal/access"
@@ -14,7 +15,7 @@ import (
 // page returns a route that decides nothing, for callers with one of the scopes.
 func (s *Server) page(serve func(*exchange), scopes ...access.Scope) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		x := s.exchange(w, r)
+		x := s.exchange(w, r, chi.URLParam(r, "checkpoint"))
 		defer x.reserved.release()
 		if err := x.admit(scopes...); err != nil {
 			sendRefusal(w, err)

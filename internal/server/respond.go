@@ -54,12 +54,12 @@ func statusOf(err error) int {
 
 func envelope(result checkpoints.Result) []byte { return result.AppendJSON(nil, false) }
 
-// These header values are shared between answers, and never changed.
-var jsonType, noSniff = []string{"application/json"}, []string{"nosniff"}
+// jsonType is shared between answers, and never changed.
+var jsonType = []string{"application/json"}
 
 func sendJSON(w http.ResponseWriter, status int, body []byte) {
 	header := w.Header()
-	header["Content-Type"], header["X-Content-Type-Options"] = jsonType, noSniff
+	header["Content-Type"] = jsonType
 	switch status {
 	case http.StatusServiceUnavailable:
 		header.Set("Retry-After", "1")
@@ -76,6 +76,7 @@ func sendObject(w http.ResponseWriter, object any) {
 		return
 	}
 	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
 	sendJSON(w, http.StatusOK, body)
 }
 

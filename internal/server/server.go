@@ -3,6 +3,8 @@ package server
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/go-chi/chi/v5"
@@ -10,6 +12,7 @@ import (
 	"acsd/api"
 	"acsd/internal/access"
 	"acsd/internal/agenthooks"
+	"acsd/internal/checkpoints"
 	"acsd/internal/console"
 	"acsd/internal/dispatcher"
 	"acsd/internal/engine"
@@ -35,6 +38,7 @@ type Config struct {
 type Server struct {
 	Config
 	router     chi.Router
+	decide     door
 	memory     budget
 	explaining *dispatcher.Slots
 	draining   atomic.Bool
@@ -44,12 +48,13 @@ type Server struct {
 func New(config Config) *Server {
 	s := &Server{Config: config, router: chi.NewRouter(), memory: budget{limit: config.MaxInflightBytes}}
 	s.explaining = dispatcher.NewSlots(1, explanationsWaiting)
+	s.decide = door{s, checkpoint(engine.NewRequest), envelope}
 	r := s.router
-	r.Post("/v1/checkpoints/{checkpoint}", s.door(checkpoint(engine.NewRequest), envelope))
-	r.Post("/v1/checkpoints/{checkpoint}/resume", s.door(checkpoint(engine.NewResumeRequest), envelope))
-	r.Post("/v1/batch", s.door(batch, envelope))
-	r.Post("/v1/intercept", s.door(translated(agenthooks.Answer), agenthooks.Refuse))
-	r.Post("/beta/litellm_basic_guardrail_api", s.door(translated(litellm.Answer), litellm.Refuse))
+	r.Method(http.MethodPost, "/v1/checkpoints/{checkpoint}", s.decide)
+	r.Method(http.MethodPost, "/v1/checkpoints/{checkpoint}/resume", door{s, checkpoint(engine.NewResumeRequest), envelope})
+	r.Method(http.MethodPost, "/v1/batch", door{s, batch, envelope})
+	r.Method(http.MethodPost, "/v1/intercept", door{s, translated(agenthooks.Answer), agenthooks.Refuse})
+	r.Method(http.MethodPost, "/beta/litellm_basic_guardrail_api", door{s, translated(litellm.Answer), litellm.Refuse})
 
 	r.Post("/v1/checkpoints/{checkpoint}/explain", s.page(s.explained, access.Operate))
 	r.Get("/v1/manifests", s.page(s.manifests, access.Decide, access.Operate))
@@ -84,6 +89,12 @@ func Local(revision *store.Revision, settings engine.Settings) http.Handler {
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if s.draining.Load() {
 		w.Header().Set("Connection", "close")
+	}
+	// Routing copies the request, which is a twentieth of what a small decision costs.
+	name, ok := strings.CutPrefix(r.URL.Path, "/v1/checkpoints/")
+	if ok && r.Method == http.MethodPost && slices.Contains(checkpoints.Names, name) {
+		s.decide.serve(w, r, name)
+		return
 	}
 	s.router.ServeHTTP(w, r)
 }
