@@ -26,7 +26,6 @@ const (
 	headerTimeout  = 10 * time.Second
 	readTimeout    = 30 * time.Second
 	idleTimeout    = 2 * time.Minute
-	writeTimeout   = 5 * time.Minute // counts from the request's start, so it must outlast any annotator
 	maxHeaderBytes = 32 << 10
 
 	// lastCall is how long open connections have to send one more request, which a client may already have begun.
@@ -66,7 +65,7 @@ func (d *daemon) serve(ctx context.Context, listener net.Listener) error {
 	var open atomic.Int64
 	s := &http.Server{
 		Handler: handler, MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: log.New(&connectionLog{log: d.log, often: rate.Sometimes{Interval: time.Second}}, "", 0),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {

@@ -15,6 +15,9 @@ var ErrBusy = errors.New("the server is at capacity; retry shortly")
 
 var errPanic = errors.New("the policy engine panicked")
 
+// lookEvery is how soon slow work learns that its caller has gone. Waiting on the context itself would cost all quick work more.
+const lookEvery = 10 * time.Millisecond
+
 // Slots bounds how many policies evaluate at once, and how many wait to.
 type Slots struct {
 	free       chan *slot // nil for one that has not started
@@ -66,16 +69,16 @@ func (s *Slots) Run(ctx context.Context, deadline time.Time, work Work) (value.V
 	if taken == nil {
 		taken = startSlot()
 	}
-	taken.timer.Reset(time.Until(deadline))
 	taken.work <- work
-	err := context.DeadlineExceeded
-	select {
-	case result := <-taken.done:
-		s.free <- taken
-		return result.output, result.err
-	case <-ctx.Done():
-		err = ctx.Err()
-	case <-taken.timer.C:
+	var err error
+	for ; err == nil; err = overdue(ctx, deadline) {
+		taken.timer.Reset(min(time.Until(deadline), lookEvery))
+		select {
+		case result := <-taken.done:
+			s.free <- taken
+			return result.output, result.err
+		case <-taken.timer.C:
+		}
 	}
 	// A late result must reach nobody, so a new slot takes this one's place.
 	taken.abandon()
@@ -132,4 +135,11 @@ func attempt(ctx context.Context, work Work) (result outcome) {
 	result.err = errPanic
 	result.output, result.err = work(ctx)
 	return result
+}
+
+func overdue(ctx context.Context, deadline time.Time) error {
+	if time.Until(deadline) <= 0 {
+		return context.DeadlineExceeded
+	}
+	return ctx.Err()
 }

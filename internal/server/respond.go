@@ -98,8 +98,12 @@ func write(w http.ResponseWriter, status int, body []byte) {
 	const buffered = 2048 // net/http counts a body this short itself, and sends it after the handler returns
 	if len(body) > buffered {
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout))
+		limitWriting(w)
 	}
 	w.WriteHeader(status)
 	_, _ = w.Write(body) //nolint:gosec // never HTML
+}
+
+func limitWriting(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // fails only where there is no connection
 }

@@ -96,6 +96,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.decide.serve(w, r, name)
 		return
 	}
+	if r.Method != http.MethodPost { // a decision may wait long for annotators, so its time to be read starts when it is sent
+		limitWriting(w)
+	}
 	s.router.ServeHTTP(w, r)
 }
 
