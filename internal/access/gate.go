@@ -45,11 +45,12 @@ type Gate struct {
 	tls                    *reloading[tls.Config]
 	mutual                 bool
 	checkOrigin, checkHost bool
+	address                string // of the listener, which is the usual Host
 }
 
 // NewGate returns the Gate for a listener. It refuses to leave one beyond loopback open by accident.
 func NewGate(s Settings, listener net.Addr) (*Gate, error) {
-	g := &Gate{mutual: s.TLSClientCA != ""}
+	g := &Gate{mutual: s.TLSClientCA != "", address: listener.String()}
 	if s.Tokens != "" {
 		g.tokens = &reloading[tokens]{paths: []string{s.Tokens}, grace: tokenGrace, parse: func(contents [][]byte) (*tokens, error) {
 			parsed, err := parseTokens(s.Tokens, contents[0])
@@ -105,7 +106,7 @@ func (g *Gate) Follow(ctx context.Context, log *zap.Logger) {
 
 // Screen turns away a web page that tries to use a browser's place inside the network.
 func (g *Gate) Screen(r *http.Request) error {
-	if g.checkHost && !isLoopbackHost(r.Host) {
+	if g.checkHost && r.Host != g.address && !isLoopbackHost(r.Host) {
 		return fmt.Errorf("%w: without authentication, the Host header must be localhost or a loopback address", ErrForbidden)
 	}
 	if g.checkOrigin && isCrossOrigin(r) {

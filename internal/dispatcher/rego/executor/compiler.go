@@ -43,6 +43,7 @@ type compiler struct {
 	files     []*ir.StringConst
 	funcs     []*ir.Func
 	templates map[string]*template
+	tables    map[*value.Member]map[string]value.Value
 	input     *path
 	data      value.Value
 
@@ -78,6 +79,7 @@ const maxEffort = 200_000
 func newCompiler(ctx context.Context, policy *ir.Policy, data value.Value, options Options) *compiler {
 	c := &compiler{
 		options: options, files: policy.Static.Files, funcs: policy.Funcs.Funcs, templates: map[string]*template{}, data: data,
+		tables: map[*value.Member]map[string]value.Value{},
 		folder: &machine{meter: builtins.NewMeter(&allowance{Context: ctx, checks: 20_000}, value.Value{}, options.MemoryBudget)},
 	}
 	for _, s := range policy.Static.Strings {

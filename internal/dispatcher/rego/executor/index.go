@@ -129,11 +129,17 @@ func (b *body) require(g guard) {
 
 // index narrows the bodies of a rule by the value of one path, so that the rest cost nothing.
 type index struct {
-	bodies  []int // at a leaf
+	leaf    []candidate
 	subject *path
 	keys    []value.Value
 	cases   []*index // for each of keys, the bodies that need subject to be that
 	others  *index   // the bodies that do not test subject
+}
+
+// candidate is a body, with the guards that the way to it through an index has not already met.
+type candidate struct {
+	body   int
+	guards []guard
 }
 
 const (
@@ -143,14 +149,14 @@ const (
 )
 
 // newIndex indexes the chosen bodies by the paths that the levels above have not used.
-func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
+func newIndex(bodies []*body, chosen []candidate, used []*path, fanOut int) *index {
 	keyed := func(g guard) bool {
 		return g.equals && g.values.Len()*fanOut <= maxFanOut && !slices.Contains(used, g.subject)
 	}
 	var best *path
 	counts := map[*path]int{}
-	for _, i := range chosen {
-		for _, g := range slices.Concat(bodies[i].guards, bodies[i].hints) {
+	for _, c := range chosen {
+		for _, g := range slices.Concat(c.guards, bodies[c.body].hints) {
 			if keyed(g) {
 				if counts[g.subject]++; counts[g.subject] > counts[best] {
 					best = g.subject
@@ -159,35 +165,37 @@ func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
 		}
 	}
 	if counts[best] < max(minIndexed, len(chosen)/16) || best.rule != nil && counts[best] < minHinted {
-		return &index{bodies: chosen}
+		return &index{leaf: chosen}
 	}
 
 	type filed struct {
-		key  value.Value
-		body int
+		key value.Value
+		candidate
 	}
 	var files []filed
-	var others []int
+	var others []candidate
 	widest := 1
-	for _, i := range chosen {
-		tests := slices.Concat(bodies[i].guards, bodies[i].hints)
+	for _, c := range chosen {
+		tests := slices.Concat(c.guards, bodies[c.body].hints)
 		at := slices.IndexFunc(tests, func(g guard) bool { return g.subject == best && keyed(g) })
 		if at < 0 {
-			others = append(others, i)
+			others = append(others, c)
 			continue
 		}
 		keys := tests[at].values.Items()
-		widest = max(widest, len(keys))
+		if widest = max(widest, len(keys)); at < len(c.guards) {
+			c.guards = slices.Concat(c.guards[:at], c.guards[at+1:])
+		}
 		for _, key := range keys {
-			files = append(files, filed{key, i})
+			files = append(files, filed{key, c})
 		}
 	}
 	slices.SortStableFunc(files, func(a, b filed) int { return value.Compare(a.key, b.key) })
 	node := &index{subject: best, others: newIndex(bodies, others, used, fanOut)}
 	for len(files) > 0 {
-		key, group := files[0].key, []int{}
+		key, group := files[0].key, []candidate{}
 		for ; len(files) > 0 && value.Equal(files[0].key, key); files = files[1:] {
-			group = append(group, files[0].body)
+			group = append(group, files[0].candidate)
 		}
 		node.keys = append(node.keys, key)
 		node.cases = append(node.cases, newIndex(bodies, group, append(slices.Clip(used), best), fanOut*widest))
@@ -196,23 +204,23 @@ func newIndex(bodies []*body, chosen []int, used []*path, fanOut int) *index {
 }
 
 // pick pushes the bodies whose guards hold on m.selected.
-func (x *index) pick(m *machine, bodies []*body) {
+func (x *index) pick(m *machine) {
 	for ; x.subject != nil; x = x.others {
 		if i, found := slices.BinarySearchFunc(x.keys, x.subject.resolve(m), m.compare); found {
-			x.cases[i].pick(m, bodies)
+			x.cases[i].pick(m)
 		}
 	}
-	for _, i := range x.bodies {
-		if bodies[i].admits(m) {
-			m.selected = append(m.selected, i)
+	for _, c := range x.leaf {
+		if c.admitted(m) {
+			m.selected = append(m.selected, c.body)
 		}
 	}
 }
 
-func (b *body) admits(m *machine) bool {
-	m.work(len(b.guards) + 1)
-	for i := range b.guards {
-		if !b.guards[i].holds(m) {
+func (c candidate) admitted(m *machine) bool {
+	m.work(len(c.guards) + 1)
+	for i := range c.guards {
+		if !c.guards[i].holds(m) {
 			return false
 		}
 	}

@@ -36,7 +36,7 @@ type machine struct {
 	swallowed func()
 }
 
-const page = 16
+const page = 8
 
 func (m *machine) set(r register, v value.Value) {
 	m.registers[r] = v

@@ -53,7 +53,7 @@ func (f *function) evaluate(m *machine) {
 		m.set(r, value.Value{})
 	}
 	base := len(m.selected)
-	f.index.pick(m, f.bodies)
+	f.index.pick(m)
 	selected := m.selected[base:]
 	if f.index.subject != nil {
 		slices.Sort(selected)
@@ -185,9 +185,9 @@ func (d *definer) compileBody(stmts []ir.Stmt, b *body, unguarded bool) *body {
 }
 
 func (d *definer) finish() *function {
-	all := make([]int, len(d.defining.bodies))
-	for i := range all {
-		all[i] = i
+	all := make([]candidate, len(d.defining.bodies))
+	for i, b := range d.defining.bodies {
+		all[i] = candidate{i, b.guards}
 	}
 	d.defining.index = newIndex(d.defining.bodies, all, nil, 1)
 	return d.defining

@@ -140,11 +140,14 @@ func (c *compiler) dot(s *ir.DotStmt) bool {
 
 // lookup is in[key]. Unless that is required, the block goes on without it.
 func (c *compiler) lookup(in, key fact, required bool) (fact, bool) {
-	stored, name := respelled(in, key), key.constant.Str()
+	stored, name, table := respelled(in, key), key.constant.Str(), c.table(in, key)
 	found, defined := c.compute(in, key, func(in, key, result register) step {
 		switch {
-		case stored || !required:
+		case stored || !required || table != nil:
 			return func(m *machine) bool {
+				if k := m.registers[key]; table != nil && k.Kind() == value.StringKind && k.Size() <= small {
+					return m.bind(result, table[k.Str()]) || !required
+				}
 				v := m.lookup(m.registers[in], m.registers[key])
 				if stored && !v.Defined() {
 					v = lookupStored(m.registers[in], m.registers[key])
@@ -164,6 +167,24 @@ func (c *compiler) lookup(in, key fact, required bool) (fact, bool) {
 	})
 	found.stored = in.stored
 	return found, defined
+}
+
+// table returns a large constant object's members by name, if a request chooses among them. A search would miss the cache at each step.
+func (c *compiler) table(in, key fact) map[string]value.Value {
+	const large = 256
+	members := in.constant.Members()
+	if key.known() || len(members) < large {
+		return nil
+	}
+	if c.tables[&members[0]] == nil {
+		c.tables[&members[0]] = make(map[string]value.Value, len(members))
+		for _, member := range members {
+			if member.Key.Kind() == value.StringKind {
+				c.tables[&members[0]][member.Key.Str()] = member.Value
+			}
+		}
+	}
+	return c.tables[&members[0]]
 }
 
 // respelled reports whether in[key] could need [lookupStored].
