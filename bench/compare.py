@@ -69,12 +69,14 @@ class Server:
             time.sleep(0.01)
         return (time.perf_counter() - start) * 1e6
 
-    def under_load(self, lines: Path, seconds: int) -> Sample:
+    def under_load(self, lines: Path, seconds: int, connections: int) -> Sample:
         lines.write_bytes(b"\n".join(self.bodies) + b"\n")
         url, script = f"http://127.0.0.1:{self.port}{self.route}", workloads.HERE / "load.lua"
         before = self.cpu_us()
         wrk = subprocess.run(
-            ["wrk", "-t1", "-c4", f"-d{seconds}s", "-s", script, url, "--", lines], capture_output=True, check=True
+            ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "-s", script, url, "--", lines],
+            capture_output=True,
+            check=True,
         )
         totals = json.loads(wrk.stdout.splitlines()[-1])
         if totals["errors"]:
@@ -152,20 +154,24 @@ def compare(workload: Workload, args: argparse.Namespace, core: int, out: Path) 
         ) as opa,
     ):
         agree(workload.name, acsd, opa)
-        rounds = [
-            [
-                s.one_at_a_time(args.seconds) if workload.serial else s.under_load(out / "bodies", args.seconds)
-                for s in (acsd, opa)
-            ]
-            for _ in range(args.rounds)
-        ]
+
+        def measure(server: Server, connections: int) -> Sample:
+            if workload.serial:
+                return server.one_at_a_time(args.seconds)
+            return server.under_load(out / "bodies", args.seconds, connections)
+
+        rounds = [[measure(server, 4) for server in (acsd, opa)] for _ in range(args.rounds)]
+        alone, opa_alone = measure(acsd, 1), measure(opa, 1)
         peak, opa_peak = acsd.peak_mib(), opa.peak_mib()
         edit = acsd.take_up_edit(min((root / "policy").glob("*.rego")))
     ratio = statistics.median(other.cpu / mine.cpu for mine, other in rounds)
     mine, other = (Sample(*map(statistics.median, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True))
-    times = [
-        f"{duration(a)} / {duration(b)}" for a, b in zip((*mine, acsd.start_up), (*other, opa.start_up), strict=True)
-    ]
+    figures = zip(
+        (mine.cpu, alone.p50, alone.p99, mine.p99, acsd.start_up),
+        (other.cpu, opa_alone.p50, opa_alone.p99, other.p99, opa.start_up),
+        strict=True,
+    )
+    times = [f"{duration(a)} / {duration(b)}" for a, b in figures]
     label = f"`{workload.name}`" + " †" * workload.serial
     cells = [label, size(statistics.mean(map(len, ours))), f"**{ratio:.1f}x**", *times, f"{peak} / {opa_peak} MiB"]
     print("|", " | ".join(cells), "|", duration(edit), "|", flush=True)
@@ -186,8 +192,10 @@ def main() -> None:
         sys.exit("the benchmark needs two cores")
     os.sched_setaffinity(0, spare[:1])
 
-    print("| Workload | Request | Less CPU | CPU per decision | p50 | p99 | Start-up | Peak memory | Edit |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Workload | Request | Less CPU | CPU per decision | p50 | p99 | p99, saturated | Start-up | Peak memory | Edit |"
+    )
+    print("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
     core_ratios, missed = [], []
     with tempfile.TemporaryDirectory() as folder:
         for workload in workloads.CORE + workloads.OTHERS:

@@ -3,6 +3,7 @@ package checkpoints
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"acsd/internal/dispatcher"
@@ -61,9 +62,14 @@ type evaluation struct {
 
 // Evaluate always reaches a verdict. An error, a panic or a missed deadline is a deny.
 func (r *Runtime) Evaluate(ctx context.Context, request Request, limits Limits) Result {
-	e := evaluation{Request: request, ctx: ctx, runtime: r, limits: limits}
+	e, _ := evaluations.Get().(*evaluation)
+	e.Request, e.ctx, e.runtime, e.limits = request, ctx, r, limits
+	defer func() { *e = evaluation{}; evaluations.Put(e) }()
 	return e.run(pipeline)
 }
+
+// evaluations are kept blank. No step may hand its own to a goroutine that can outlast it.
+var evaluations = sync.Pool{New: func() any { return new(evaluation) }}
 
 func (e *evaluation) run(steps []step) Result {
 	var err error

@@ -105,6 +105,7 @@ type daemon struct {
 }
 
 func (d *daemon) load(ctx context.Context) (err error) {
+	defer collectEagerly()()
 	options := d.Engine.StoreOptions()
 	if d.Shadow != "" {
 		d.candidate, err = store.Open(ctx, store.LiveConfig{Root: d.Shadow, Options: options, Grace: d.ReloadGrace, Log: d.log.Named("shadow")})

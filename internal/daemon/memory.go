@@ -14,7 +14,7 @@ import (
 
 // heapFloor is memory that is never touched, and so never resident. It keeps
 // the collector from running every few requests while the real heap is tiny.
-const heapFloor = 16 << 20
+const heapFloor = 14 << 20
 
 // fitMemory tells the collector of the container's limit, and lowers the budgets
 // to fit it. The Go runtime follows the CPU limit by itself. Call release last.
@@ -39,5 +39,14 @@ func (s *Settings) fit(limit int64) {
 		share := int(min(limit/2, math.MaxInt))
 		s.Engine.MaxEvalMemoryBytes = min(s.Engine.MaxEvalMemoryBytes, share/2)
 		s.Engine.MaxEvaluations = min(s.Engine.Evaluations(), share/s.Engine.MaxEvalMemoryBytes)
+	}
+}
+
+// collectEagerly keeps the garbage of compiling from setting the process's peak of memory.
+func collectEagerly() (end func()) {
+	usual := debug.SetGCPercent(40)
+	return func() {
+		debug.SetGCPercent(usual)
+		debug.FreeOSMemory()
 	}
 }
