@@ -18,6 +18,7 @@ const auditVersion = 1
 
 const (
 	flushEvery = 20 * time.Millisecond
+	encodeAt = 64 // records
 	retryEvery = 250 * time.Millisecond
 	// stalledAfter is how long one write may take before the log counts as failing.
 	stalledAfter = time.Second
@@ -37,6 +38,11 @@ type Audit struct {
 
 	failing atomic.Bool
 	dropped atomic.Int64
+
+	fresh struct {
+		sync.Mutex
+		records []Record
+	}
 
 	mu      sync.Mutex
 	pending []byte
@@ -59,6 +65,34 @@ func NewAudit(out io.Writer, log *zap.Logger) *Audit {
 // Healthy reports whether lines are reaching the log.
 func (a *Audit) Healthy() bool { return !a.failing.Load() }
 
+// decided queues a record. Encoding several in a row takes half the time of encoding each amid its request.
+func (a *Audit) decided(r *Record) {
+	a.fresh.Lock()
+	a.fresh.records = append(a.fresh.records, *r)
+	waiting := len(a.fresh.records)
+	if a.fresh.Unlock(); waiting == 1 {
+		a.stir()
+	} else if waiting >= encodeAt {
+		a.encode()
+	}
+}
+
+func (a *Audit) encode() {
+	a.fresh.Lock()
+	defer a.fresh.Unlock()
+	for i := range a.fresh.records {
+		a.write("decision", a.fresh.records[i].Time, zap.Inline(&a.fresh.records[i]))
+	}
+	a.fresh.records = a.fresh.records[:0]
+}
+
+func (a *Audit) stir() {
+	select {
+	case a.wake <- struct{}{}:
+	default:
+	}
+}
+
 func (a *Audit) write(event string, at time.Time, fields ...zapcore.Field) {
 	_ = a.core.Write(zapcore.Entry{Time: at.UTC(), Message: event}, fields) // queue never fails
 }
@@ -78,10 +112,7 @@ func (q queue) Write(line []byte) (int, error) {
 		q.fail(errors.New("lines arrive faster than they are written"))
 	}
 	if q.pending = append(q.pending, line...); len(q.pending) == len(line) {
-		select {
-		case q.wake <- struct{}{}:
-		default:
-		}
+		q.stir()
 	}
 	return len(line), nil
 }
@@ -103,6 +134,7 @@ func (a *Audit) run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		stopping := ctx.Err() != nil
+		a.encode()
 		if batch = a.swap(batch); len(batch) == 0 && stopping {
 			return
 		}

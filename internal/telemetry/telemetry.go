@@ -44,7 +44,7 @@ func (t *Telemetry) Healthy() bool { return t.audit == nil || t.audit.Healthy() 
 func (t *Telemetry) Decided(r *Record) {
 	t.count(r)
 	if t.audit != nil {
-		t.audit.write("decision", r.Time, zap.Inline(r))
+		t.audit.decided(r)
 	}
 	t.mu.Lock()
 	t.recent[t.total%recentRecords] = *r
