@@ -38,6 +38,8 @@ func listen(ctx context.Context, address string) (net.Listener, error) {
 	path, unix := strings.CutPrefix(address, "unix:")
 	if !unix {
 		return config.Listen(ctx, "tcp", address)
+	} else if path == "" {
+		return nil, errors.New("--listen unix: needs the path of a socket")
 	}
 	// A socket that refuses connections was left by a server that was killed.
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {

@@ -18,10 +18,11 @@ const auditVersion = 1
 
 const (
 	flushEvery = 20 * time.Millisecond
-	encodeAt = 64 // records
 	retryEvery = 250 * time.Millisecond
 	// stalledAfter is how long one write may take before the log counts as failing.
 	stalledAfter = time.Second
+	// encodeAt is how many records may wait to become lines.
+	encodeAt = 64
 	// Decisions deny once maxBacklog bytes wait. The room above it holds the lines of those denies.
 	maxBacklog, maxHeld = 8 << 20, 32 << 20
 )
@@ -65,7 +66,7 @@ func NewAudit(out io.Writer, log *zap.Logger) *Audit {
 // Healthy reports whether lines are reaching the log.
 func (a *Audit) Healthy() bool { return !a.failing.Load() }
 
-// decided queues a record. Encoding several in a row takes half the time of encoding each amid its request.
+// decided queues a record. Encoding several in a row is cheaper than encoding each amid its request.
 func (a *Audit) decided(r *Record) {
 	a.fresh.Lock()
 	a.fresh.records = append(a.fresh.records, *r)
@@ -161,7 +162,10 @@ func (a *Audit) swap(spent []byte) (batch []byte) {
 // flush returns only when all of batch is written.
 func (a *Audit) flush(batch []byte) {
 	for len(batch) > 0 {
-		stalled := time.AfterFunc(stalledAfter, func() { a.fail(errors.New("a write has stalled")) })
+		stalled := time.AfterFunc(stalledAfter, func() {
+			a.fail(errors.New("a write has stalled"))
+			a.stir() // in case it ended just now, and nothing else would resume
+		})
 		n, err := a.out.Write(batch)
 		stalled.Stop()
 		if batch = batch[n:]; err != nil {

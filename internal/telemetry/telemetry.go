@@ -57,6 +57,7 @@ func (t *Telemetry) Decided(r *Record) {
 func (t *Telemetry) Shadowed(live, candidate *Record, differs bool) {
 	t.countShadow(live, candidate, differs)
 	if differs && t.audit != nil {
+		t.audit.encode() // so that it follows the live decision's line
 		t.audit.write("shadow", candidate.Time,
 			zap.String("id", live.ID), zap.String("manifest", live.Manifest), zap.String("checkpoint", live.Checkpoint),
 			zap.String("input_identity", live.InputIdentity),
