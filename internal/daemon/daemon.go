@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"sync"
 	"syscall"
 	"time"
@@ -69,7 +70,7 @@ func Run(ctx context.Context, settings Settings, process Process) (err error) {
 	defer signal.Stop(hangups)
 
 	log := newLogger(process.Stderr)
-	defer fitMemory(&settings, log)()
+	fitMemory(&settings, log)
 	audit, closeAudit, err := openAudit(settings.AuditLog, process.Stdout, log)
 	if err != nil {
 		return err
@@ -77,9 +78,11 @@ func Run(ctx context.Context, settings Settings, process Process) (err error) {
 	defer func() { err = errors.Join(err, closeAudit()) }()
 	d := daemon{Settings: settings, log: log, telemetry: telemetry.New(audit)}
 	d.telemetry.DescribeProcess(process.Version)
-	if err := d.load(ctx); err != nil {
+	weights, err := withBallast(func() error { return d.load(ctx) })
+	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(weights)
 	listener, err := listen(ctx, settings.Listen)
 	if err != nil {
 		return err
@@ -105,7 +108,6 @@ type daemon struct {
 }
 
 func (d *daemon) load(ctx context.Context) (err error) {
-	defer collectEagerly()()
 	options := d.Engine.StoreOptions()
 	if d.Shadow != "" {
 		d.candidate, err = store.Open(ctx, store.LiveConfig{Root: d.Shadow, Options: options, Grace: d.ReloadGrace, Log: d.log.Named("shadow")})

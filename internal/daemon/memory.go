@@ -3,7 +3,6 @@ package daemon
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"runtime/debug"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -12,13 +11,9 @@ import (
 	"acsd/internal/server"
 )
 
-// heapFloor is memory that is never touched, and so never resident. It keeps
-// the collector from running every few requests while the real heap is tiny.
-const heapFloor = 14 << 20
-
 // fitMemory tells the collector of the container's limit, and lowers the budgets
-// to fit it. The Go runtime follows the CPU limit by itself. Call release last.
-func fitMemory(s *Settings, log *zap.Logger) (release func()) {
+// to fit it. The Go runtime follows the CPU limit by itself.
+func fitMemory(s *Settings, log *zap.Logger) {
 	if _, err := memlimit.Set(); err != nil {
 		log.Debug("no container memory limit was found", zap.Error(err))
 	}
@@ -28,8 +23,6 @@ func fitMemory(s *Settings, log *zap.Logger) (release func()) {
 			zap.Int("max_evaluations", s.Engine.Evaluations()), zap.Int("max_eval_memory_bytes", s.Engine.MaxEvalMemoryBytes))
 	}
 	s.MaxInflightBytes = cmp.Or(s.MaxInflightBytes, server.DefaultInflightBytes)
-	floor := make([]byte, heapFloor)
-	return func() { runtime.KeepAlive(floor) }
 }
 
 // fit gives a third of the limit to requests and half to evaluations, of which at least two must be able to run.
@@ -39,14 +32,5 @@ func (s *Settings) fit(limit int64) {
 		share := int(min(limit/2, math.MaxInt))
 		s.Engine.MaxEvalMemoryBytes = min(s.Engine.MaxEvalMemoryBytes, share/2)
 		s.Engine.MaxEvaluations = min(s.Engine.Evaluations(), share/s.Engine.MaxEvalMemoryBytes)
-	}
-}
-
-// collectEagerly keeps the garbage of compiling from setting the process's peak of memory.
-func collectEagerly() (end func()) {
-	usual := debug.SetGCPercent(40)
-	return func() {
-		debug.SetGCPercent(usual)
-		debug.FreeOSMemory()
 	}
 }
