@@ -89,6 +89,8 @@ func TestAConfigMapSwap(t *testing.T) {
 	mount("..2", "new")
 	must(t, os.RemoveAll(filepath.Join(root, "..1")))
 	until(t, live, "", "new", "matched")
+	blocking("nested").Write(t, filepath.Join(root, "team")) // as a second volume is mounted
+	until(t, live, "team", "nested", "matched")
 }
 
 func TestAChangeToOnlyASchemaFile(t *testing.T) {
