@@ -192,9 +192,7 @@ def main() -> None:
         sys.exit("the benchmark needs two cores")
     os.sched_setaffinity(0, spare[:1])
 
-    print(
-        "| Workload | Request | Less CPU | CPU per decision | p50 | p99 | p99, saturated | Start-up | Peak memory | Edit |"
-    )
+    print("| Workload | Request | Less CPU | CPU each | p50 | p99 | p99, saturated | Start-up | Peak memory | Edit |")
     print("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
     core_ratios, missed = [], []
     with tempfile.TemporaryDirectory() as folder:

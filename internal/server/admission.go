@@ -86,7 +86,7 @@ func (x *exchange) readBody() ([]byte, error) {
 
 func (x *exchange) reserve(n int) error {
 	err := x.reserved.grow(n)
-	if errors.Is(err, errNoRoom) {
+	if err != nil && errors.Is(err, errNoRoom) {
 		x.Telemetry.Shed(telemetry.ShedBytes)
 	}
 	return err
