@@ -145,6 +145,8 @@ func (tr *trial) run(t *testing.T, seen tally) (difference string, valid bool) {
 			input := parse(t, text)
 			got, want := run(ctx, program, input), o.eval(ctx, query, input)
 			switch {
+			case errors.Is(want.err, errInterpreterPanicked):
+				seen[want.err.Error()]++
 			case got.same(want):
 				seen[got.kind()]++
 			case got.same(o.eval(ctx, query, input, exhaustively...)):

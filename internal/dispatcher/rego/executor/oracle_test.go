@@ -44,7 +44,14 @@ func (o *oracle) prepare(ctx context.Context, query string) (rego.PreparedEvalQu
 	return prepared, err
 }
 
-func (o *oracle) eval(ctx context.Context, query string, input value.Value, options ...rego.EvalOption) outcome {
+var errInterpreterPanicked = errors.New("the interpreter panicked")
+
+func (o *oracle) eval(ctx context.Context, query string, input value.Value, options ...rego.EvalOption) (result outcome) {
+	defer func() {
+		if o.lenient && recover() != nil { // then no code of acsd's has run
+			result.err = errInterpreterPanicked
+		}
+	}()
 	prepared, err := o.prepare(ctx, query)
 	if err != nil {
 		return outcome{err: err}
