@@ -108,7 +108,17 @@ func (g *generator) object(depth int) string {
 }
 
 func (g *generator) input() string {
-	list := g.repeat(0, 4, ", ", func() string { return g.json(g.IntN(2)) })
+	// These hash alike in OPA, whose object loses one as a key when another is inserted for a second time.
+	used := map[string]int{"null": 0, "false": 0, "0": 0, "[]": 0, "{}": 0}
+	list := g.repeat(0, 4, ", ", func() string {
+		item := g.json(g.IntN(2))
+		if times, collides := used[item]; collides && times > 0 {
+			return `"a"`
+		} else if collides {
+			used[item]++
+		}
+		return item
+	})
 	return fmt.Sprintf(`{"a": %s, "b": %s, "c": %s, "list": [%s], "n": %d, "rows": %s, "s": %s}`,
 		g.scalar(), g.json(2), g.object(2), list, g.IntN(3), g.rows(), g.pick(`"a"`, `"b"`, `"c"`))
 }
