@@ -208,9 +208,10 @@ func (g *generator) binding(depth int) string {
 		`{"a": @V, "b": @V, "c": _} := input.c`, "@V := input.list[_]")
 }
 
+// with puts no object at data.base.a, which the interpreter would merge with the old one in data.base.
 func (g *generator) with() string {
 	forms := []string{
-		" with input as input.c", " with input.a as @S", " with input.c.a as @A", " with input.s as @K", " with data.base.a as @A",
+		" with input as input.c", " with input.a as @S", " with input.c.a as @A", " with input.s as @K", " with data.base.a as [@A]",
 		" with data.base as @J", " with count as 1", " with lower as upper", " with data.lib.a as {}",
 	}
 	if len(g.documents) > 0 {
@@ -290,7 +291,7 @@ func (g *generator) policy() (modules, data string) {
 			rule := g.rule(pkg, fmt.Sprint("r", i))
 			if pkg != "main" { // which would be recursion
 				rule = strings.NewReplacer("data.lib[", "data.base[", "data.lib.a[", "data.base[", "data.lib.a.", "data.lib.a.", "data.lib.b.", "data.lib.b.",
-					"data.lib.a as {}", "data.base.a as []", // read from above, the interpreter merges {} with what it replaces
+					"data.lib.a as {}", "data.base.a as []",
 					"data.lib.a", "data.base.a", "data.lib", "data.base").Replace(rule)
 			}
 			if !negation {
