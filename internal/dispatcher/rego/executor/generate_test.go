@@ -156,7 +156,8 @@ func (g *generator) collection(depth int) string {
 	defer g.scoped()()
 	switch g.IntN(6) {
 	case 0:
-		return g.expand(depth, "[@T, @T]", "{@T, @T}", "{@K: @T}", "{@A: @T, @A: @T}", "data.lib", "data.lib.a", "numbers.range(0, 2)")
+		// The calls sort a literal, which the interpreter would go through in the order of its variables' names.
+		return g.expand(depth, "[@T, @T]", "union({{@T, @T}})", "{@K: @T}", "object.union({}, {@A: @T, @A: @T})", "data.lib", "data.lib.a", "numbers.range(0, 2)")
 	default:
 		body := g.expand(depth, "some @V in @C", "some @V, @V in @C")
 		if g.oneIn(2) {
