@@ -245,7 +245,7 @@ func check(texts []string, prefix string, skipped ...ast.StageID) (*ast.Compiler
 }
 
 // unplannable matches the errors for forms that OPA's planner cannot express.
-var unplannable = regexp.MustCompile(`unknown operator|bound only to another variable|illegal ref: unsafe head|not implemented: unify`)
+var unplannable = regexp.MustCompile(`unknown operator|bound only to another variable|illegal ref: unsafe head|not implemented: unify|planner cannot express`)
 
 var exhaustively = []rego.EvalOption{rego.EvalRuleIndexing(false), rego.EvalEarlyExit(false)}
 

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -27,7 +28,12 @@ func (target) PrepareForEval(ctx context.Context, policy *ir.Policy, _ ...rego.P
 	return nil, nil
 }
 
-func plan(ctx context.Context, modules *ast.Compiler, query ast.Body) (*ir.Policy, error) {
+func plan(ctx context.Context, modules *ast.Compiler, query ast.Body) (_ *ir.Policy, err error) {
+	defer func() {
+		if failure := recover(); failure != nil { // a reload must not end the server
+			err = fmt.Errorf("OPA's planner cannot express this policy: %v", failure)
+		}
+	}()
 	view, fix := *modules, mender{modules}
 	view.Modules = make(map[string]*ast.Module, len(modules.Modules))
 	for name, module := range modules.Modules {
@@ -36,7 +42,7 @@ func plan(ctx context.Context, modules *ast.Compiler, query ast.Body) (*ir.Polic
 	query = query.Copy()
 	ast.WalkExprs(query, fix.expression)
 	var policy ir.Policy
-	_, err := rego.New(rego.Target(targetName), rego.Compiler(&view), rego.ParsedQuery(query)).
+	_, err = rego.New(rego.Target(targetName), rego.Compiler(&view), rego.ParsedQuery(query)).
 		PrepareForEval(context.WithValue(ctx, target{}, &policy))
 	return &policy, err
 }
