@@ -184,7 +184,7 @@ func (tr *trial) guardsFirst(t *testing.T) *oracle {
 					guards = append(guards, e)
 					bound.Update(e.Vars(ast.VarVisitorParams{SkipRefCallHead: true}))
 				} else {
-					rest = append(rest, e)
+					guards, rest = append(guards, needs(e)...), append(rest, e)
 				}
 			}
 			rule.Body = append(guards, rest...)
@@ -192,6 +192,16 @@ func (tr *trial) guardsFirst(t *testing.T) *oracle {
 		})
 	}
 	return &oracle{compiler: compiler, data: parse(t, tr.data), lenient: tr.lenient, prepared: map[string]rego.PreparedEvalQuery{}}
+}
+
+// needs returns a test that each member of the input is defined, of those that an equality compares.
+func needs(e *ast.Expr) (tests ast.Body) {
+	for _, operand := range e.Operands() {
+		if ref, _ := operand.Value.(ast.Ref); e.IsEquality() && !e.Negated && e.With == nil && ref.HasPrefix(ast.InputRootRef) && ref.IsGround() {
+			tests = append(tests, ast.Equality.Expr(operand, operand))
+		}
+	}
+	return tests
 }
 
 func isGuard(e *ast.Expr, bound ast.VarSet) bool {
