@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"acsd/internal/acsdtest"
 )
 
 const policies = "testdata/policy"
@@ -40,9 +42,4 @@ func serve(t testing.TB) (url string, stop func()) {
 	return "", nil
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = acsdtest.Must

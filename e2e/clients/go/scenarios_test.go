@@ -22,6 +22,7 @@ import (
 	"time"
 
 	acsd "acsd/clients/go"
+	"acsd/internal/acsdtest"
 )
 
 type scenario struct {
@@ -61,12 +62,7 @@ func (s scenario) approve(ctx context.Context, _ acsd.Checkpoint, escalation acs
 	return acsd.Approval{Grant: string(grant)}, err
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = acsdtest.Must
 
 func TestScenarios(t *testing.T) {
 	type note struct {
